@@ -1,0 +1,41 @@
+package sys
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// LockHolder describes a process that holds the flock on path, or returns "".
+// The kernel leaves out those in other PID namespaces.
+func LockHolder(path string) string {
+	f, err := Open(path, os.O_RDONLY)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return ""
+	}
+	file, err := locate(f)
+	if err != nil {
+		return ""
+	}
+	var major, minor int
+	fmt.Sscanf(file.dev, "%d:%d", &major, &minor)
+	inode := fmt.Sprintf("%02x:%02x:%d", major, minor, info.Sys().(*syscall.Stat_t).Ino)
+
+	locks, _ := os.ReadFile("/proc/locks")
+	for line := range strings.Lines(string(locks)) {
+		// "1: FLOCK ADVISORY WRITE pid major:minor:inode 0 EOF"; a waiter has "->" second.
+		if w := strings.Fields(line); len(w) > 5 && w[1] == "FLOCK" && w[5] == inode && w[4] != "0" {
+			if name, err := os.ReadFile("/proc/" + w[4] + "/comm"); err == nil {
+				return fmt.Sprintf("process %s (%q)", w[4], strings.TrimSpace(string(name)))
+			}
+			return "process " + w[4]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,129 @@
+package sys
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Inode flags, as in chattr(1).
+const (
+	flagImmutable = 0x10
+	flagAppend    = 0x20
+
+	// flagsChosen are those that people set: s, u, c, S, d, A, j and C.
+	flagsChosen = 0x1 | 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x4000 | 0x800000
+)
+
+// Replaceable reports whether a rename to path, which is not a symlink, can
+// take f's place without anyone keeping the old file. In doubt it is false.
+func Replaceable(f *os.File, path string) bool {
+	info, err := f.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Lstat(path)
+	if err != nil || !os.SameFile(info, named) {
+		return false
+	}
+	st := info.Sys().(*syscall.Stat_t)
+	uid := uint32(os.Geteuid())
+	dir, _ := filepath.Split(path)
+	return st.Nlink == 1 && (uid == 0 || uid == st.Uid) &&
+		unix.Faccessat(unix.AT_FDCWD, dir+".", unix.W_OK, unix.AT_EACCESS) == nil &&
+		!mounted(f)
+}
+
+// CopyMetadata gives dst the owner, extended attributes and mode of src, in
+// that order because each can undo part of the next. ACLs and the SELinux label
+// are extended attributes.
+func CopyMetadata(dst, src *os.File) error {
+	info, err := src.Stat()
+	if err != nil {
+		return err
+	}
+	if (flags(src)^flags(dst))&flagsChosen != 0 {
+		return unix.ENOTSUP
+	}
+	st := info.Sys().(*syscall.Stat_t)
+	if err := dst.Chown(int(st.Uid), int(st.Gid)); err != nil {
+		return err
+	}
+	if err := copyXattrs(int(dst.Fd()), int(src.Fd())); err != nil {
+		return os.NewSyscallError("copy extended attributes", err)
+	}
+	return dst.Chmod(info.Mode())
+}
+
+func copyXattrs(dst, src int) error {
+	want, err := xattrs(src)
+	if err != nil {
+		return err
+	}
+	have, err := xattrs(dst)
+	if err != nil {
+		return err
+	}
+	for name := range have {
+		if _, ok := want[name]; !ok { // such as an ACL inherited from the folder
+			if err := unix.Fremovexattr(dst, name); err != nil {
+				return err
+			}
+		}
+	}
+	for name, value := range want {
+		// Setting a label needs a privilege even if it is the same.
+		if old, ok := have[name]; !ok || !bytes.Equal(old, value) {
+			if err := unix.Fsetxattr(dst, name, value, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func xattrs(fd int) (map[string][]byte, error) {
+	names, err := sized(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
+	if errors.Is(err, unix.ENOTSUP) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	values := map[string][]byte{}
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		if name == "" || name == "security.ima" || name == "security.evm" { // these sign the old content
+			continue
+		}
+		if values[name], err = sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) }); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// sized calls get for the size, and again for the content.
+func sized(get func([]byte) (int, error)) ([]byte, error) {
+	n, err := get(nil)
+	if n <= 0 || err != nil {
+		return nil, err
+	}
+	buf := make([]byte, n)
+	if n, err = get(buf); err != nil {
+		return nil, err
+	}
+	return buf[:n], nil
+}
+
+// Immutable reports whether a flag forbids changing f, even to root.
+func Immutable(f *os.File) bool { return flags(f)&(flagImmutable|flagAppend) != 0 }
+
+// flags is 0 on a file system that has none.
+func flags(f *os.File) uint32 {
+	flags, _ := unix.IoctlGetUint32(int(f.Fd()), unix.FS_IOC_GETFLAGS)
+	return flags
+}

@@ -1,0 +1,115 @@
+package sys
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+const (
+	LineEnding    = "\r\n" // of a new file
+	CanLockFolder = false
+
+	// Locks are mandatory here, so one on the content would block the
+	// resolver. This byte is far past the end of any hosts file.
+	lockOffset = 1 << 62
+
+	// Virus scanners and the DNS client hold the file for moments at a time.
+	retryFor   = 2 * time.Second
+	retryPause = 10 * time.Millisecond
+)
+
+// HostsPath returns the path of the system's hosts file.
+func HostsPath() string {
+	dir, err := windows.GetSystemDirectory()
+	if err != nil {
+		dir = filepath.Join(cmp.Or(os.Getenv("SystemRoot"), `C:\Windows`), "System32")
+	}
+	return filepath.Join(dir, "drivers", "etc", "hosts")
+}
+
+// A Lock is a held LockFileEx.
+type Lock struct{ file *os.File }
+
+// TryLock locks an existing file, or returns nil if another has it.
+func TryLock(path string, shared bool) (*Lock, error) {
+	l, err := lock(path, shared, windows.LOCKFILE_FAIL_IMMEDIATELY)
+	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+		return nil, nil
+	}
+	return l, err
+}
+
+// WaitLock locks an existing file, however long that takes.
+func WaitLock(path string, shared bool) (*Lock, error) { return lock(path, shared, 0) }
+
+func lock(path string, shared bool, flags uint32) (*Lock, error) {
+	f, err := Open(path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	if !shared {
+		flags |= windows.LOCKFILE_EXCLUSIVE_LOCK
+	}
+	if err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, farByte()); err != nil {
+		f.Close()
+		return nil, os.NewSyscallError("LockFileEx", err)
+	}
+	return &Lock{f}, nil
+}
+
+func farByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: lockOffset >> 32} }
+
+// Stat describes the file that is locked.
+func (l *Lock) Stat() (fs.FileInfo, error) { return l.file.Stat() }
+
+// Unlock unlocks at once. Closing alone leaves the moment to the system.
+func (l *Lock) Unlock() error {
+	return errors.Join(windows.UnlockFileEx(windows.Handle(l.file.Fd()), 0, 1, 0, farByte()), l.file.Close())
+}
+
+// Open opens an existing file.
+func Open(path string, flag int) (f *os.File, err error) {
+	err = retry(func() error {
+		f, err = os.OpenFile(path, flag, 0)
+		return err
+	})
+	return f, err
+}
+
+// Truncate cuts f off at size.
+func Truncate(f *os.File, size int64) error { return retry(func() error { return f.Truncate(size) }) }
+
+// MoveNew renames a file durably, and fails rather than replace another.
+func MoveNew(from, to string) error {
+	from16, fromErr := windows.UTF16PtrFromString(from)
+	to16, toErr := windows.UTF16PtrFromString(to)
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
+	}
+	return os.NewSyscallError("MoveFileEx", retry(func() error {
+		return windows.MoveFileEx(from16, to16, windows.MOVEFILE_WRITE_THROUGH)
+	}))
+}
+
+// retry repeats op while it fails only because another program holds the file.
+func retry(op func() error) error {
+	for deadline := time.Now().Add(retryFor); ; time.Sleep(retryPause) {
+		err := op()
+		held := errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_USER_MAPPED_FILE)
+		if !held || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// Touch sets a file's modification time to the present.
+func Touch(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
+
+// ID identifies a file by its path: while it is locked, it cannot be replaced.
+func ID(path string, _ fs.FileInfo) FileID { return FileID{path: path} }
