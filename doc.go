@@ -1,0 +1,60 @@
+// Package hostsfile lets many programs edit one hosts file without harming each
+// other. Each program, an owner, has a block of its own:
+//
+//	# Begin host entries managed by myapp - do not edit
+//	192.0.2.10	db.internal
+//	# End host entries managed by myapp
+//
+// [Update] locks the file, replaces that block alone and commits safely. It
+// keeps no state, so call it as often as you like with all the entries you
+// want: if the block already has them, nothing is written. [File] adds a
+// context and options, [Edit] changes lines outside any block, and [Parse]
+// says what a file holds. The markers are those of etcd-manager and kops, whose
+// blocks are adopted where they stand.
+//
+// # Guarantees
+//
+//  1. No update is lost between callers, be they goroutines, processes or
+//     containers.
+//  2. Update changes no byte outside the caller's block and this package's own
+//     free space.
+//  3. A reader that takes no lock, as every resolver is, sees each line outside
+//     the changing block whole.
+//  4. A crash at any point keeps 2 and 3, and the owner's next update leaves
+//     exactly its entries.
+//  5. A reported change is durable. An error leaves the old content, or says
+//     that it did not.
+//  6. If nothing changes, nothing is written, and no write access is needed.
+//  7. The file keeps its mode, owner, ACLs, extended attributes, links and
+//     mounts.
+//  8. A change advances the modification time, so that caching resolvers reload.
+//
+// # Write modes
+//
+// On Linux the file is replaced by a rename, so readers see the old file or
+// the new one. It is written in place if [File.InPlace] is set, if it is mounted
+// somewhere or has several links, or if its folder or metadata rule a rename
+// out. On other systems it always is.
+//
+// In place, no foreign byte moves. A block is padded with blanks or moves, and
+// leaves comment lines of free space that later updates reuse. A name in a
+// block that changes during a lookup can be missed, or be spliced from two
+// versions of its line.
+//
+// # Errors
+//
+// An error from a call on a file is an [io/fs.PathError]. Use [errors.Is] to
+// find its cause: one of this package's four errors, the system's, the
+// context's or a callback's. The package never logs.
+//
+// # Limits
+//
+// The file must be a regular file of at most 256 MiB, not UTF-16, on a local
+// file system, and in a folder that is trusted, since symlinks are followed.
+// Anyone who can read it can hold its lock and make updates time out. A program
+// that takes no lock cannot be excluded: its changes are looked for, but one in
+// the last moment can be lost, and it can overwrite ours.
+//
+// The format, the lock protocol and the remaining limits are in
+// docs/guarantees.md in the module.
+package hostsfile

@@ -1,0 +1,171 @@
+package hostsfile
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// An Entry gives names to an address.
+//
+// A name is 1 to 253 ASCII letters, digits, hyphens, underscores and dots,
+// with no empty label, and is not itself an address. Order and case are kept.
+// An entry with more than 9 names, or too long for musl, is written as several
+// lines. An IPv4-mapped address is written as IPv4.
+type Entry struct {
+	Addr  netip.Addr
+	Names []string // canonical name first
+}
+
+const (
+	maxLine  = 511 // musl reads what follows as a new line
+	maxNames = 9   // on one line: Windows ignores the tenth
+	maxName  = 253 // as in DNS
+	maxZone  = 64  // ample for an interface, and leaves a line room for any name
+	maxOwner = maxLine - len(beginPrefix) - len(beginSuffix)
+)
+
+func checkOwner(owner string) error {
+	var cause string
+	switch {
+	case owner == "":
+		cause = "is empty"
+	case len(owner) > maxOwner:
+		cause = fmt.Sprintf("is longer than %d bytes", maxOwner)
+	case !utf8.ValidString(owner):
+		cause = "is not UTF-8"
+	case strings.ContainsFunc(owner, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }):
+		cause = "has a control character"
+	case strings.TrimSpace(owner) != owner:
+		cause = "starts or ends with a space"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%w: owner %s %s", ErrInvalid, quote(owner), cause)
+}
+
+// checkEntries lets pass any name or zone in known, which the block already has.
+func checkEntries(entries []Entry, known map[string]bool) error {
+	for i, e := range entries {
+		if err := e.check(known); err != nil {
+			return fmt.Errorf("%w: entry %d (%s): %v", ErrInvalid, i+1, e.label(), err)
+		}
+	}
+	return nil
+}
+
+// label is enough of e for a person to find it.
+func (e Entry) label() string {
+	if !e.Addr.IsValid() && len(e.Names) > 0 {
+		return quote(e.Names[0])
+	}
+	return e.Addr.WithZone("").String()
+}
+
+func (e Entry) check(known map[string]bool) error {
+	switch zone := e.Addr.Zone(); {
+	case !e.Addr.IsValid():
+		return errors.New("no address")
+	case len(e.Names) == 0:
+		return errors.New("no name for the address")
+	case (len(zone) > maxZone || strings.ContainsFunc(zone, notInName)) && !known["%"+zone]:
+		return fmt.Errorf("zone %s is not an interface name", quote(zone))
+	}
+	for _, name := range e.Names {
+		if cause := nameFault(name); cause != "" && !known[name] {
+			return fmt.Errorf("name %s %s", quote(name), cause)
+		}
+	}
+	return nil
+}
+
+// vocabulary returns the names and zones of entries, for checkEntries.
+func vocabulary(entries []Entry) map[string]bool {
+	known := map[string]bool{}
+	for _, e := range entries {
+		if zone := e.Addr.Zone(); zone != "" {
+			known["%"+zone] = true
+		}
+		for _, name := range e.Names {
+			known[name] = true
+		}
+	}
+	return known
+}
+
+// nameFault says what is wrong with name, or returns "".
+func nameFault(name string) string {
+	switch bad := strings.IndexFunc(name, notInName); {
+	case name == "":
+		return "is empty"
+	case len(name) > maxName:
+		return fmt.Sprintf("is longer than %d bytes", maxName)
+	case isAddr(name):
+		return "is an address: address and name are swapped"
+	case bad >= 0 && name[bad] == '*':
+		return "is a pattern: a hosts file has no wildcards"
+	case bad >= 0 && name[bad] >= utf8.RuneSelf:
+		return "is not ASCII: use punycode (xn--...)"
+	case bad >= 0:
+		return fmt.Sprintf("contains %q", name[bad])
+	case name[0] == '.' || strings.Contains(name, ".."):
+		return "has an empty label"
+	}
+	return ""
+}
+
+func notInName(r rune) bool {
+	return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '.' || r == '-' || r == '_')
+}
+
+func isAddr(s string) bool {
+	if strings.Trim(s, "0123456789.") != "" && !strings.Contains(s, ":") {
+		return false // spares each ordinary name the allocation of an error
+	}
+	_, err := netip.ParseAddr(s)
+	return err == nil
+}
+
+// render returns the lines for checked entries.
+func render(entries []Entry, eol string) ([]byte, error) {
+	var body []byte
+	for _, e := range entries {
+		for names := e.Names; len(names) > 0; {
+			start := len(body)
+			body = append(append(e.Addr.Unmap().AppendTo(body), '\t'), names[0]...)
+			n := 1
+			// Counting CRLF always makes an entry wrap alike in every file.
+			for ; n < min(len(names), maxNames) && len(body)-start+1+len(names[n])+len("\r\n") <= maxLine; n++ {
+				body = append(append(body, ' '), names[n]...)
+			}
+			body, names = append(body, eol...), names[n:]
+			if len(body) > maxSize {
+				return nil, ErrTooLarge
+			}
+		}
+	}
+	return body, nil
+}
+
+// parseLine reads a line of a hosts file. It takes any name, as resolvers do.
+func parseLine(line string) (Entry, bool) {
+	words := fields(uncommented(line))
+	if len(words) < 2 {
+		return Entry{}, false
+	}
+	addr, err := netip.ParseAddr(words[0])
+	return Entry{Addr: addr, Names: words[1:]}, err == nil
+}
+
+func uncommented(line string) string {
+	line, _, _ = strings.Cut(strings.TrimPrefix(line, bom), "#")
+	return line
+}
+
+// fields splits at ASCII white space only, as resolvers do.
+func fields(s string) []string { return strings.FieldsFunc(s, isBlank) }
+
+func isBlank(r rune) bool { return r == ' ' || '\t' <= r && r <= '\r' }

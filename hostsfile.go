@@ -1,0 +1,175 @@
+package hostsfile
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"syscall"
+
+	"github.com/hostsfile/hostsfile/internal/sys"
+)
+
+// Update makes entries the whole of owner's block in the hosts file at path,
+// and leaves the rest of the file as it is. With no entries, the block goes.
+//
+// It is [File.Update] with no options, and waits up to 30 seconds for the lock.
+func Update(path, owner string, entries []Entry) error {
+	_, err := File{Path: path}.Update(context.Background(), owner, entries)
+	return err
+}
+
+// Remove removes owner's block. A missing block or file is no error.
+func Remove(path, owner string) error {
+	return Update(path, owner, nil)
+}
+
+// Edit reads, changes and writes the whole file under one lock.
+//
+// It is [File.Edit] with no options, and waits up to 30 seconds for the lock.
+func Edit(path string, edit func(data []byte) ([]byte, error)) error {
+	_, err := File{Path: path}.Edit(context.Background(), edit)
+	return err
+}
+
+// ReadFile is [os.ReadFile] under a shared lock, so it never returns half of
+// an update. It reads only regular files of up to 256 MiB.
+func ReadFile(path string) ([]byte, error) {
+	return File{Path: path}.Read(context.Background())
+}
+
+// WriteFile is [os.WriteFile] under the lock, written as by [File.Edit]. Only
+// a new file gets perm, less the umask.
+//
+// ReadFile followed by WriteFile loses any update that comes between the two.
+// Use [Edit] to change a file.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	_, err := File{Path: path}.run(context.Background(), func(before []byte) (*change, error) {
+		if before == nil {
+			return &change{whole: func() []byte { return data }, perm: perm, masked: true}, nil
+		}
+		return changeTo(before, data), nil
+	})
+	return osError("write", path, err)
+}
+
+// DefaultPath returns the path of the system's hosts file: /etc/hosts, or on
+// Windows drivers\etc\hosts in the system folder.
+func DefaultPath() string {
+	return sys.HostsPath()
+}
+
+// A File is a hosts file and the options for changing it. It holds no state,
+// and is safe for concurrent use. Use keyed literals: it may gain fields.
+//
+// Its methods wait for the lock until their context ends, or for 30 seconds if
+// that has no deadline. Once they have the lock, they finish.
+type File struct {
+	// Path is required. Symlinks are followed, and stay symlinks.
+	Path string
+
+	// InPlace keeps the file's inode, always. Set it if the file is, or will
+	// be, bind-mounted into a container. Mounts are detected without it, but
+	// not one that this process cannot see or that appears during the update.
+	InPlace bool
+
+	// Initial is what a missing or empty file starts from. That is decided
+	// under the lock, so of many callers one writes it. If it is not empty,
+	// even an update with no entries creates the file.
+	Initial []byte
+
+	// DryRun reports the result, but writes and creates nothing. It needs no
+	// write access.
+	DryRun bool
+}
+
+// A Result says what a call did, or in a dry run would do.
+//
+// Beside an error it is zero, with one exception: Changed is true if the error
+// came too late to leave the old content. Repeating an update then completes it.
+type Result struct {
+	// Changed is false if the file was as wanted, and so was not written.
+	Changed bool
+
+	// InPlace is true if the file was changed within its inode, and false if
+	// it was replaced by a rename, created or not changed.
+	InPlace bool
+
+	// Before and After are the whole content, for a diff, a backup or an undo.
+	// Before is nil if there was no file. If nothing changed they share memory.
+	Before, After []byte
+}
+
+// Update makes entries the whole of owner's block, and leaves the rest of the
+// file as it is. With no entries, the block goes. A missing file is created,
+// with mode 0644, if there is something to write.
+//
+// An owner is any name that the program can keep to itself: 1 to 465 bytes of
+// UTF-8, with no control character and no space at either end. Case matters.
+// A bad owner or entry gets [ErrInvalid] before the file is opened.
+func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
+	if err := checkEntries(entries, nil); err != nil {
+		return Result{}, pathError("update", f.Path, err)
+	}
+	return f.update(ctx, owner, func(layout) ([]Entry, error) { return entries, nil })
+}
+
+// UpdateFunc is [File.Update] with entries that depend on the current ones.
+//
+// The callback gets a copy of the block's entries, one for each line that
+// parses, and may modify it. Comments in the block are not kept. A name that
+// the block already has is accepted even if Update would refuse it. The rules
+// for the callback of [File.Edit] apply.
+func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
+	return f.update(ctx, owner, func(l layout) ([]Entry, error) {
+		current := l.entries()
+		known := vocabulary(current)
+		entries, err := update(current)
+		if err != nil {
+			return nil, err
+		}
+		return entries, checkEntries(entries, known)
+	})
+}
+
+func (f File) update(ctx context.Context, owner string, choose func(layout) ([]Entry, error)) (Result, error) {
+	if err := checkOwner(owner); err != nil {
+		return Result{}, pathError("update", f.Path, err)
+	}
+	result, err := f.run(ctx, f.proposeBlock(owner, choose))
+	return result, pathError("update", f.Path, err)
+}
+
+// Edit replaces the whole content with what edit makes of it, under one lock.
+// A missing file is given to edit as Initial, or as empty.
+//
+// The callback gets a copy, and may modify it. If it returns an error or
+// panics, the lock is released and nothing changes. It runs again if a program
+// that takes no lock changes the file meanwhile. It must not call this package
+// on the same file, which would wait for its own lock.
+//
+// Edit cannot know which lines are the caller's. So where the file is written
+// in place, a reader that takes no lock, or a crash, can see the range that
+// differs half written. Prefer Update where a block will do.
+func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) (Result, error) {
+	result, err := f.run(ctx, func(before []byte) (*change, error) {
+		after, err := edit(bytes.Clone(f.orInitial(before)))
+		if err != nil {
+			return nil, err
+		}
+		return changeTo(before, after), nil
+	})
+	return result, pathError("edit", f.Path, err)
+}
+
+// Read returns the content under a shared lock. A missing file is an error
+// that matches [fs.ErrNotExist], whatever Initial is.
+func (f File) Read(ctx context.Context) ([]byte, error) {
+	f.DryRun = true
+	result, err := f.attempt(ctx, func(before []byte) (*change, error) {
+		if before == nil {
+			return nil, syscall.ENOENT
+		}
+		return nil, nil
+	})
+	return result.Before, osError("read", f.Path, err)
+}

@@ -1,0 +1,106 @@
+package hostsfile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// ParseEntries returns one entry for each spec, which has one of these forms:
+//
+//	192.0.2.5 db db2 # as in a hosts file
+//	db db2:192.0.2.5
+//	db=2001:db8::5
+//
+// The second is that of Docker's --add-host and Nomad's extra_hosts. It splits
+// at the first colon, and its address may be in brackets. Where the name could
+// be the head of an IPv6 address, as one of digits alone is, the spec is
+// refused: use the third form. Docker's host-gateway is the caller's to expand.
+//
+// A comment starts at a '#' that follows white space. A spec that is empty or
+// has several lines is refused. Every error matches [ErrInvalid].
+func ParseEntries(specs ...string) ([]Entry, error) {
+	var entries []Entry
+	for _, spec := range specs {
+		e, err := parseSpec(spec)
+		if err == nil {
+			err = e.check(nil)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: entry %s: %v", ErrInvalid, quote(spec), err)
+		}
+		e.Addr = e.Addr.Unmap()
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+func parseSpec(spec string) (Entry, error) {
+	if strings.ContainsAny(strings.TrimRight(spec, blanks+"\n"), "\r\n") {
+		return Entry{}, errors.New("more than one line")
+	}
+	words := fields(spec)
+	if i := slices.IndexFunc(words, func(w string) bool { return w[0] == '#' }); i >= 0 {
+		words = words[:i]
+	}
+	if len(words) == 0 {
+		return Entry{}, errors.New("no address and no name")
+	}
+	first, firstErr := netip.ParseAddr(words[0])
+	if firstErr == nil && len(words) > 1 {
+		return Entry{Addr: first, Names: words[1:]}, nil
+	}
+
+	spec = strings.Join(words, " ")
+	names, text, found := strings.Cut(spec, "=")
+	if !found {
+		if len(words) > 1 && slices.ContainsFunc(words, isAddr) {
+			return Entry{}, errors.New("address and name are swapped; write ADDRESS NAME or NAME=ADDRESS")
+		}
+		names, text, found = strings.Cut(spec, ":")
+		digits := strings.Trim(names[strings.LastIndexByte(names, ' ')+1:], "0123456789") == ""
+		if firstErr == nil && (digits || !isAddr(text) || first.IsPrivate() || first.IsLinkLocalUnicast()) {
+			return Entry{Addr: first}, nil // a bare address, which check refuses
+		}
+		if !found {
+			return Entry{}, fmt.Errorf("%s is not an IP address; write ADDRESS NAME, NAME:ADDRESS or NAME=ADDRESS", quote(words[0]))
+		}
+		if digits {
+			return Entry{}, errors.New("no name before the colon, or one that looks like part of an IPv6 address")
+		}
+	}
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		text = text[1 : len(text)-1]
+	}
+	addr, err := netip.ParseAddr(text)
+	if err != nil {
+		return Entry{}, fmt.Errorf("%s is not an IP address", quote(text))
+	}
+	return Entry{Addr: addr, Names: fields(names)}, nil
+}
+
+// FromAddrMap turns a map from address to names into the entries that
+// etcd-manager and kops write for it: addresses sorted as text, names sorted
+// and without repeats, and no entry for an address with no names. It leaves
+// the map as it is. Every error matches [ErrInvalid].
+func FromAddrMap(names map[string][]string) ([]Entry, error) {
+	var entries []Entry
+	for _, key := range slices.Sorted(maps.Keys(names)) {
+		if len(names[key]) == 0 {
+			continue
+		}
+		addr, err := netip.ParseAddr(key)
+		if err != nil {
+			return nil, fmt.Errorf("%w: key %s is not an IP address", ErrInvalid, quote(key))
+		}
+		sorted := slices.Sorted(slices.Values(names[key]))
+		entries = append(entries, Entry{Addr: addr.Unmap(), Names: slices.Compact(sorted)})
+	}
+	if err := checkEntries(entries, nil); err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
