@@ -1,0 +1,215 @@
+package hostsfile
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const diskSector = 512 // the model's own, so that it checks the planner's
+
+func (s step) applied(disk string) string {
+	if disk[s.off:s.off+len(s.old)] != string(s.old) || len(s.old) != len(s.new) && s.off+len(s.old) != len(disk) {
+		panic("the step does not fit the file")
+	}
+	return disk[:s.off] + string(s.new) + disk[s.off+len(s.old):]
+}
+
+// torn returns what a power cut can leave of the way from one synced state to
+// the next: any subset of the sectors that differ, or of many, a seeded sample.
+// A sector that was appended but not written is cut off, or reads as NULs.
+func torn(from, to string) []string {
+	old := from + strings.Repeat("\x00", max(len(to)-len(from), 0))
+	var sectors []int
+	for off := 0; off < len(to); off += diskSector {
+		if end := min(off+diskSector, len(to)); old[off:end] != to[off:end] {
+			sectors = append(sectors, off)
+		}
+	}
+	const exhaustive = 5
+	r := rand.New(rand.NewPCG(uint64(len(from)), uint64(len(to))))
+	states := []string{to}
+	for n := range 1 << min(len(sectors), exhaustive) {
+		disk, size := []byte(old), len(from)
+		for i, off := range sectors {
+			if len(sectors) <= exhaustive && n>>i&1 == 1 || len(sectors) > exhaustive && r.IntN(2) == 1 {
+				size = max(size, off+copy(disk[off:], to[off:min(off+diskSector, len(to))]))
+			}
+		}
+		states = append(states, string(disk[:size]))
+		// No writer can keep NULs off a last line that has no newline.
+		if from == "" || strings.HasSuffix(from, "\n") {
+			states = append(states, string(disk))
+		}
+	}
+	slices.Sort(states)
+	return slices.Compact(states)
+}
+
+// survives checks one crash state, and every owner's next update from there.
+func (tr trial) survives(state string) error {
+	if err := tr.unmoved(state); err != nil {
+		return err
+	}
+	// Only a whole foreign line may be an entry outside the block, or another's marker.
+	outside := func(data string) []string {
+		found := modelPairs(data, "")
+		for _, l := range modelParse(data) {
+			if l.name != "" && l.name != tr.owner {
+				found = append(found, l.name)
+			}
+		}
+		return found
+	}
+	if got, want := outside(state), outside(tr.data); !slices.Equal(got, want) {
+		return fmt.Errorf("outside the block are %q, want %q", got, want)
+	}
+	if checkText([]byte(state)) != nil && strings.Count(tr.data, "\n") > 0 && !strings.ContainsAny(tr.data, "\r\x00") {
+		return ErrEncoding
+	}
+
+	fresh := []Entry{{Addr: netip.MustParseAddr("192.0.2.77"), Names: []string{"next.test"}}}
+	for _, next := range []trial{{state, tr.owner, tr.entries}, {state, tr.owner, nil}, {state, "b", fresh}, {state, tr.owner[:len(tr.owner)/2], fresh}} {
+		if !next.valid() {
+			continue
+		}
+		renamed, patched := next.results()
+		for _, after := range []string{renamed, patched} {
+			if err := next.settled(after); err != nil {
+				return fmt.Errorf("after the next update of %q: %w", next.owner, err)
+			}
+		}
+	}
+	return nil
+}
+
+// crashes checks every crash state of steps, with a sync after every nth.
+func (tr trial) crashes(steps []step, nth int) error {
+	synced, disk := tr.data, tr.data
+	for i, s := range steps {
+		if disk = s.applied(disk); (i+1)%nth != 0 && i+1 < len(steps) {
+			continue
+		}
+		for _, state := range torn(synced, disk) {
+			if err := tr.survives(state); err != nil {
+				return fmt.Errorf("step %d of %d: %w\nstate %q", i+1, len(steps), err, state)
+			}
+		}
+		synced = disk
+	}
+	return nil
+}
+
+func (tr trial) checkCrashes() error {
+	for _, l := range modelParse(tr.data) {
+		if l.owner == tr.owner && l.name == "" && strings.Contains(l.text, "managed by") {
+			return nil // a stated limit: torn, a quoted marker could become a real one
+		}
+	}
+	if c := tr.propose(); c != nil {
+		return tr.crashes(c.inPlace().steps, 1)
+	}
+	return nil
+}
+
+func TestEveryCrashState(t *testing.T) { eachTrial(t, 120, trial.checkCrashes) }
+
+func FuzzCrash(f *testing.F) { fuzzTrials(f, trial.checkCrashes) }
+
+func TestCrashModelCatchesUnsafeWriters(t *testing.T) {
+	for name, crash := range map[string]func(trial, *change) error{
+		"shifting the rest": func(tr trial, c *change) error {
+			return tr.crashes(planEdit([]byte(tr.data), c.whole()).steps, 1)
+		},
+		"one sync at the end": func(tr trial, c *change) error { return tr.crashes(c.inPlace().steps, 1000) },
+		"every other sync":    func(tr trial, c *change) error { return tr.crashes(c.inPlace().steps, 2) },
+	} {
+		r := rand.New(rand.NewPCG(1, 2))
+		caught := false
+		for n := 0; n < 500 && !caught; n++ {
+			tr := randomTrial(r)
+			caught = tr.valid() && tr.propose() != nil && crash(tr, tr.propose()) != nil
+		}
+		if !caught {
+			t.Errorf("%s went unnoticed", name)
+		}
+	}
+}
+
+// A sector boundary runs through every byte of the markers in turn, behind an
+// orphan Begin that a torn End could close.
+func TestMarkersCannotTear(t *testing.T) {
+	const owner = "etcd 192.0.2.66 evil"
+	entries := []Entry{{Addr: netip.MustParseAddr("192.0.2.1"), Names: []string{"a"}}}
+	for shift := range 130 {
+		data := "# Begin host entries managed by etcd - do not edit\n192.0.2.9 mine.test\n"
+		data += strings.Repeat("#", diskSector-shift-len(data)-1) + "\n"
+		add := trial{data, owner, entries}
+		_, added := add.results()
+		for _, tr := range []trial{add, {added, owner, nil}} {
+			if err := tr.checkCrashes(); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// A kill falls between steps. Unless it splits a marker that spans two sectors,
+// the owner's next update leaves no trace of it.
+func TestKillLeavesNoLitter(t *testing.T) {
+	const base = "127.0.0.1 localhost\n"
+	disk := base
+	for _, n := range []uint8{1, 3, 2, 0} {
+		tr := newTrial([]byte(disk), "a", "x", n)
+		for _, s := range tr.propose().inPlace().steps {
+			disk = s.applied(disk)
+			_, added := newTrial([]byte(disk), "a", "y", 1).results()
+			if _, got := (trial{added, "a", nil}).results(); got != base {
+				t.Fatalf("from %q, removal leaves %q", disk, got)
+			}
+		}
+	}
+}
+
+func TestFreeSpaceIsReused(t *testing.T) {
+	const base = "127.0.0.1 localhost\n"
+	for name, size := range map[string]func(*rand.Rand) int{
+		"even":   func(r *rand.Rand) int { return r.IntN(40) },
+		"spiky":  func(r *rand.Rand) int { return 1 + 200*(r.IntN(40)/39) },
+		"skewed": func(r *rand.Rand) int { return 1 << r.IntN(7) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rand.New(rand.NewPCG(3, 4))
+			disk, live := []byte(base), map[string]int{}
+			total, largestLive, largest := len(base), 0, 0
+			update := func(owner string, lines int) {
+				body := bytes.Repeat([]byte("192.0.2.1\t"+strings.Repeat("n", 1+r.IntN(20))+"\n"), lines)
+				s := planUpdate(disk, nil, owner, "\n", body)
+				total -= live[owner]
+				live[owner] = min(lines, 1) * len(beginPrefix+owner+beginSuffix+"\n"+string(body)+endPrefix+owner+"\n")
+				total += live[owner]
+				disk, largest, largestLive = s.data, max(largest, s.peak), max(largestLive, total)
+			}
+			for i := range 20000 {
+				if i%10 == 0 { // one owner goes for good, and a new one comes
+					update(fmt.Sprint("task-", i/10-1), 0)
+				}
+				update(fmt.Sprint("task-", i/10+r.IntN(20)), min(r.IntN(4), 1)*size(r))
+			}
+			t.Logf("the file peaked at %.2f times its largest live content", float64(largest)/float64(largestLive))
+			if largest > 3*largestLive {
+				t.Errorf("the file reached %d bytes for %d of content", largest, largestLive)
+			}
+			for i := range 2020 {
+				update(fmt.Sprint("task-", i), 0)
+			}
+			if string(disk) != base {
+				t.Errorf("removing every owner leaves %q", disk)
+			}
+		})
+	}
+}
