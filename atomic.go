@@ -4,12 +4,14 @@ package hostsfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -17,8 +19,13 @@ import (
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// replace publishes data by a rename. It returns errNoRename, with the file
-// untouched, if only writing in place can keep it the same file.
+// checkRename returns errNoRename if only writing in place can keep the file the same.
+func (l *lockedFile) checkRename() error {
+	return noRename(sys.CheckRename(l.file, followLinks(l.path)))
+}
+
+// replace publishes data by a rename. It may yet return errNoRename, with the
+// file untouched.
 func (l *lockedFile) replace(before, data []byte) error {
 	// A rename needs no write access to the file, but must not get round its mode.
 	probe, err := l.openToWrite(os.O_WRONLY)
@@ -155,7 +162,7 @@ func newTemp(path string, data []byte, mode renameio.Option) (_ *temp, err error
 	if err = os.Mkdir(t.private, 0o700); err != nil {
 		return nil, err
 	}
-	if t.PendingFile, err = renameio.NewPendingFile(path, renameio.WithTempDir(t.private), mode); err != nil {
+	if t.PendingFile, err = renameio.NewPendingFile(path, renameio.WithTempDir(safeToClean(t.private)), mode); err != nil {
 		return nil, err
 	}
 	if t.held, err = sys.WaitLock(t.Name(), false); err != nil {
@@ -163,6 +170,15 @@ func newTemp(path string, data []byte, mode renameio.Option) (_ *temp, err error
 	}
 	_, err = t.Write(data)
 	return t, err
+}
+
+// safeToClean rids dir of "link/..", which renameio would clean to another folder.
+func safeToClean(dir string) string {
+	if !strings.Contains(dir, "..") {
+		return dir
+	}
+	real, _ := filepath.EvalSymlinks(dir)
+	return cmp.Or(real, dir)
 }
 
 // close ignores errors: whatever stays behind, the next writer sweeps.

@@ -9,8 +9,9 @@ import (
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// replace declines: Windows cannot rename over a file that others have open,
-// and the lock keeps it open.
+// Windows cannot rename over a file that others have open, and the lock keeps it open.
+func (l *lockedFile) checkRename() error { return errNoRename }
+
 func (l *lockedFile) replace(before, data []byte) error { return errNoRename }
 
 // sweep has nothing that it may remove: with no lock on the folder, a temp

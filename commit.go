@@ -6,8 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"time"
-
-	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
 const (
@@ -107,11 +105,7 @@ func (f File) attempt(ctx context.Context, propose proposal) (Result, error) {
 	if c == nil || err != nil {
 		return Result{Before: before, After: before}, err
 	}
-	return f.commit(l, before, c)
-}
 
-// commit creates the file, replaces it by a rename, or writes it in place.
-func (f File) commit(l *lockedFile, before []byte, c *change) (Result, error) {
 	if !f.DryRun {
 		// This comes first because a temp file that create left is a second link.
 		if err := l.sweep(); err != nil {
@@ -119,30 +113,42 @@ func (f File) commit(l *lockedFile, before []byte, c *change) (Result, error) {
 		}
 	}
 	result := Result{Changed: true, Before: before}
+	if result.After, err = f.commitWhole(l, before, c); err == errNoRename {
+		result.InPlace = true
+		result.After, err = f.commitInPlace(l, c)
+	}
+	return result, err
+}
 
-	if l.file == nil || !f.InPlace && sys.Replaceable(l.file, followLinks(l.path)) {
-		var err error
-		switch result.After = c.whole(); {
-		case len(result.After) > maxSize:
-			err = ErrTooLarge
-		case f.DryRun:
-		case l.file == nil:
-			err = l.create(result.After, c.perm, c.masked)
-		default:
-			err = l.replace(before, result.After)
+// commitWhole creates the file or replaces it by a rename, or returns errNoRename.
+func (f File) commitWhole(l *lockedFile, before []byte, c *change) ([]byte, error) {
+	if l.file != nil {
+		if f.InPlace {
+			return nil, errNoRename
 		}
-		if err != errNoRename {
-			return result, err
+		if err := l.checkRename(); err != nil {
+			return nil, err
 		}
 	}
-
-	s := c.inPlace()
-	result.InPlace, result.After = true, s.data
-	switch {
-	case s.peak > maxSize:
-		return result, ErrTooLarge
+	switch after := c.whole(); {
+	case len(after) > maxSize:
+		return nil, ErrTooLarge
 	case f.DryRun:
-		return result, nil
+		return after, nil
+	case l.file == nil:
+		return after, l.create(after, c.perm, c.masked)
+	default:
+		return after, l.replace(before, after)
 	}
-	return result, l.patch(s.steps)
+}
+
+func (f File) commitInPlace(l *lockedFile, c *change) ([]byte, error) {
+	switch s := c.inPlace(); {
+	case s.peak > maxSize:
+		return nil, ErrTooLarge
+	case f.DryRun:
+		return s.data, nil
+	default:
+		return s.data, l.patch(s.steps)
+	}
 }

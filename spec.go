@@ -38,6 +38,8 @@ func ParseEntries(specs ...string) ([]Entry, error) {
 	return entries, nil
 }
 
+var errSwapped = errors.New("address and name are swapped; write ADDRESS NAME or NAME=ADDRESS")
+
 func parseSpec(spec string) (Entry, error) {
 	if strings.ContainsAny(strings.TrimRight(spec, blanks+"\n"), "\r\n") {
 		return Entry{}, errors.New("more than one line")
@@ -58,7 +60,7 @@ func parseSpec(spec string) (Entry, error) {
 	names, text, found := strings.Cut(spec, "=")
 	if !found {
 		if len(words) > 1 && slices.ContainsFunc(words, isAddr) {
-			return Entry{}, errors.New("address and name are swapped; write ADDRESS NAME or NAME=ADDRESS")
+			return Entry{}, errSwapped
 		}
 		names, text, found = strings.Cut(spec, ":")
 		digits := strings.Trim(names[strings.LastIndexByte(names, ' ')+1:], "0123456789") == ""
@@ -76,7 +78,9 @@ func parseSpec(spec string) (Entry, error) {
 		text = text[1 : len(text)-1]
 	}
 	addr, err := netip.ParseAddr(text)
-	if err != nil {
+	if err != nil && isAddr(names) {
+		return Entry{}, errSwapped
+	} else if err != nil {
 		return Entry{}, fmt.Errorf("%s is not an IP address", quote(text))
 	}
 	return Entry{Addr: addr, Names: fields(names)}, nil

@@ -3,6 +3,7 @@ package sys
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,23 +21,24 @@ const (
 	flagsChosen = 0x1 | 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x4000 | 0x800000
 )
 
-// Replaceable reports whether a rename to path, which is not a symlink, can
-// take f's place without anyone keeping the old file. In doubt it is false.
-func Replaceable(f *os.File, path string) bool {
+// CheckRename returns nil if a rename to path can take f's place without anyone
+// keeping the old file. If not, or in doubt, it returns what the system said,
+// or else ENOTSUP.
+func CheckRename(f *os.File, path string) error {
 	info, err := f.Stat()
 	if err != nil {
-		return false
+		return err
 	}
 	named, err := os.Lstat(path)
-	if err != nil || !os.SameFile(info, named) {
-		return false
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	st := info.Sys().(*syscall.Stat_t)
-	uid := uint32(os.Geteuid())
+	st, uid := info.Sys().(*syscall.Stat_t), uint32(os.Geteuid())
+	if !os.SameFile(info, named) || st.Nlink != 1 || uid != 0 && uid != st.Uid || mounted(f) {
+		return unix.ENOTSUP
+	}
 	dir, _ := filepath.Split(path)
-	return st.Nlink == 1 && (uid == 0 || uid == st.Uid) &&
-		unix.Faccessat(unix.AT_FDCWD, dir+".", unix.W_OK, unix.AT_EACCESS) == nil &&
-		!mounted(f)
+	return unix.Faccessat(unix.AT_FDCWD, dir+".", unix.W_OK, unix.AT_EACCESS)
 }
 
 // CopyMetadata gives dst the owner, extended attributes and mode of src, in

@@ -3,16 +3,16 @@
 package sys
 
 import (
-	"errors"
 	"os"
+	"syscall"
 )
 
-// Replaceable is false here. On macOS and the BSDs, Go can neither copy nor
+// CheckRename always refuses. On macOS and the BSDs, Go can neither copy nor
 // rule out an ACL without cgo, so only keeping the inode is sure to keep it.
-func Replaceable(*os.File, string) bool { return false }
+func CheckRename(*os.File, string) error { return syscall.ENOTSUP }
 
-// CopyMetadata is not needed where no file is replaceable.
-func CopyMetadata(_, _ *os.File) error { return errors.ErrUnsupported }
+// CopyMetadata is not needed where no file is replaced.
+func CopyMetadata(_, _ *os.File) error { return syscall.ENOTSUP }
 
 // Immutable is false here, where the flags are not looked at.
 func Immutable(*os.File) bool { return false }
