@@ -1,0 +1,158 @@
+package hostsfile_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+func TestEdit(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f, before := scratch(t, tk.Base, inPlace), tk.Base
+		for _, after := range []string{tk.Base + blockA, "x" + tk.Base + blockA, blockA, "\xff\xfe\x00", "", tk.Base} {
+			result, err := f.Edit(ctx, func(data []byte) ([]byte, error) {
+				same(t, string(data), before)
+				return append(data[:0], after...), nil // in the slice that it was given
+			})
+			tk.Must(t, err)
+			tk.Want(t, f.Path, after)
+			same(t, [2]string{string(result.Before), string(result.After)}, [2]string{before, after})
+			before = after
+		}
+		untouched(t, f.Path, func() { tk.Must(t, hostsfile.WriteFile(f.Path, []byte(tk.Base), 0o600)) })
+
+		f = missing(t, inPlace)
+		f.Initial = []byte("old\n")
+		_, err := f.Edit(ctx, func(data []byte) ([]byte, error) { copy(data, "new"); return data, nil })
+		tk.Must(t, err)
+		tk.Want(t, f.Path, "new\n")
+		same(t, string(f.Initial), "old\n")
+	})
+}
+
+func TestUpdateFunc(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		const odd = "192.0.2.3\t*.test bücher.test a,b 192.0.2.4\nfe80::1%a/b\tz\n"
+		f := scratch(t, blockB+tk.Begin("a")+"192.0.2.1 a.test # note\nnonsense\n"+odd+tk.End("a"), inPlace)
+		_, err := f.UpdateFunc(ctx, "a", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) {
+			entries[0].Names[0] = "changed.test"
+			return entries, nil
+		})
+		tk.Must(t, err)
+		tk.Want(t, f.Path, blockB+tk.Begin("a")+"192.0.2.1\tchanged.test\n"+odd+tk.End("a"))
+		untouched(t, f.Path, func() {
+			_, err := f.UpdateFunc(ctx, "a", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) { return entries, nil })
+			tk.Must(t, err)
+		})
+	})
+}
+
+func TestCallbackFailureChangesNothing(t *testing.T) {
+	failure := errors.New("no")
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := scratch(t, blockA, inPlace)
+		for _, call := range []func(fail func() error) error{
+			func(fail func() error) error {
+				_, err := f.Edit(ctx, func(data []byte) ([]byte, error) { clear(data); return data, fail() })
+				return err
+			},
+			func(fail func() error) error {
+				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { return two, fail() })
+				return err
+			},
+		} {
+			untouched(t, f.Path, func() {
+				wantError(t, call(func() error { return failure }), failure, f.Path)
+				defer func() { same(t, recover() == failure, true) }()
+				call(func() error { panic(failure) })
+			})
+			update(t, f, "a", one) // the lock is free
+		}
+	})
+}
+
+func TestReadFileAndWriteFileAreLikeOS(t *testing.T) {
+	var (
+		_ = []func(string) ([]byte, error){os.ReadFile, hostsfile.ReadFile}
+		_ = []func(string, []byte, fs.FileMode) error{os.WriteFile, hostsfile.WriteFile}
+	)
+	path := missing(t, false).Path
+	_, readErr := hostsfile.ReadFile(path)
+	for _, err := range []error{readErr, hostsfile.WriteFile(filepath.Join(path, "hosts"), nil, 0o644)} {
+		if _, ok := err.(*fs.PathError); !ok || !os.IsNotExist(err) {
+			t.Fatalf("got %#v", err)
+		}
+	}
+	_, err := hostsfile.ReadFile(filepath.Dir(path))
+	wantError(t, err, syscall.EISDIR)
+
+	for _, content := range []string{"", "\xff\xfeany bytes", ""} {
+		tk.Must(t, hostsfile.WriteFile(path, []byte(content), 0o644))
+		data, err := hostsfile.ReadFile(path)
+		tk.Must(t, err)
+		same(t, string(data), content)
+	}
+}
+
+func TestNoticesWritersWithNoLock(t *testing.T) {
+	const theirs = "127.0.0.2 localhost\n" // as long as tk.Base
+	for name, c := range map[string]struct {
+		meddle func(t *testing.T, path string)
+		want   string
+	}{
+		"append": {func(t *testing.T, path string) { tk.Must(t, tk.Append(path, theirs)) }, tk.Base + theirs},
+		"same size": {func(t *testing.T, path string) {
+			tk.Must(t, os.Chtimes(tk.Write(t, path, theirs), time.Time{}, time.Now().Add(time.Minute)))
+		}, theirs},
+		"same size and time, by rename": {func(t *testing.T, path string) {
+			tk.Must(t, os.Chtimes(tk.Write(t, path+"~", theirs), time.Time{}, tk.Stat(t, path).ModTime()))
+			if os.Rename(path+"~", path) != nil { // Windows keeps an open file from being replaced
+				tk.Write(t, path, theirs)
+			}
+		}, theirs},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tk.BothModes(t, func(t *testing.T, inPlace bool) {
+				f, calls := scratch(t, tk.Base, inPlace), 0
+				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) {
+					if calls++; calls == 1 {
+						c.meddle(t, f.Path)
+					}
+					return one, nil
+				})
+				tk.Must(t, err)
+				tk.Want(t, f.Path, c.want+blockA)
+				same(t, calls, 2)
+			})
+		})
+	}
+
+	t.Run("creates the file", func(t *testing.T) {
+		path := missing(t, false).Path
+		tk.Must(t, hostsfile.Edit(path, func(data []byte) ([]byte, error) {
+			if len(data) == 0 {
+				tk.Write(t, path, theirs)
+			}
+			return append(data, blockA...), nil
+		}))
+		tk.Want(t, path, theirs+blockA)
+	})
+
+	t.Run("never stops", func(t *testing.T) {
+		tk.BothModes(t, func(t *testing.T, inPlace bool) {
+			f, calls := scratch(t, "", inPlace), 0
+			_, err := f.Edit(ctx, func([]byte) ([]byte, error) { calls++; return []byte("x"), tk.Append(f.Path, theirs) })
+			wantError(t, err, nil, "takes no lock")
+			tk.Want(t, f.Path, strings.Repeat(theirs, calls))
+			tk.WantAlone(t, f.Path)
+		})
+	})
+}

@@ -1,0 +1,79 @@
+package hostsfile_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+func TestParse(t *testing.T) {
+	data := []byte(tk.Base + blockB + tk.Begin("empty") + tk.End("empty") + blockA + "::1 A.Test. # b.test\n" + tk.Begin("orphan") + blockB)
+	hosts, err := hostsfile.Parse(data)
+	tk.Must(t, err)
+	clear(data)
+	clear(hosts.Entries("a")[0].Names)
+	clear(hosts.Owners())
+
+	same(t, hosts.Owners(), []string{"b", "empty", "a"})
+	same(t, hosts.Entries("a"), one)
+	same(t, hosts.Entries("b"), specs("192.0.2.2 b.test", "192.0.2.2 b.test"))
+	same(t, hosts.Entries(""), specs(tk.Base, "::1 A.Test."))
+	same(t, hosts.Entries("orphan"), nil)
+	same(t, hosts.Lookup("a.TEST."), []hostsfile.Match{{Addr: one[0].Addr, Owner: "a", Line: 8}, {Addr: specs("::1 x")[0].Addr, Line: 10}})
+	same(t, hosts.Lookup("test"), nil)
+}
+
+func TestProblems(t *testing.T) {
+	block := func(owner string, list ...string) string { return tk.Block(owner, specs(list...)) }
+	for name, c := range map[string]struct{ content, want string }{
+		"orphans":             {tk.Base + tk.End("a") + tk.Begin("b"), "2 orphan-marker a, 3 orphan-marker b"},
+		"duplicates":          {tk.Base + blockA + blockA, "5 duplicate-block a"},
+		"conflict":            {tk.Base + block("a", "db.test:192.0.2.1") + block("b", "DB.test.:192.0.2.2"), "3 conflict a, 6 conflict b"},
+		"conflict with loose": {tk.Base + block("a", "localhost:192.0.2.1"), "1 conflict, 3 conflict a"},
+		"partial conflict":    {tk.Base + block("a", "x=::1", "x=::2") + block("b", "x=::1"), "4 conflict a, 7 conflict b"},
+		"two families":        {tk.Base + block("a", "db:192.0.2.1") + block("b", "db=::2"), ""},
+		"same addresses":      {tk.Base + block("a", "x=::1", "x=::2", "x=::3") + block("b", "x=::3", "x=::2", "x=::1"), ""},
+		"one owner":           {tk.Base + block("a", "x=::1", "x=::2"), ""},
+		"cut head":            {"r-data\n#\n" + blockA, "0 no-localhost, 1 bad-line"},
+		"bad lines":           {tk.Base + "192.0.2.1\n192.0.2.256 x\n", "2 bad-line, 3 bad-line"},
+		"swapped":             {tk.Base + tk.Begin("a") + "box.test 192.0.2.3\n" + tk.End("a"), "3 swapped a"},
+		"NULs":                {tk.Base + "\x00\x00" + blockA, "2 nul a"},
+		"BOM":                 {"\ufeff" + tk.Base, "1 bom"},
+		"BOM before comment":  {"\ufeff# hosts\n" + tk.Base, ""},
+		"long line":           {tk.Base + "::1 " + strings.Repeat("n", 506) + "\n::1 " + strings.Repeat("n", 507) + "\n", "3 long-line"},
+		"long comment":        {tk.Base + strings.Repeat("#", 70000) + "\n", "2 long-line"},
+		"longest marker":      {tk.Base + block(strings.Repeat("o", 465), "x=::1"), ""},
+		"ten names":           {tk.Base + "::1 a b c d e f g h i j\n", "2 long-line"},
+		"empty":               {"", "0 no-localhost"},
+		"localhost disabled":  {"# " + tk.Base, "0 no-localhost"},
+
+		"Debian":  {"127.0.0.1\tlocalhost\n127.0.1.1\tbox\n\n# IPv6\n::1     localhost ip6-localhost ip6-loopback\nff02::1 ip6-allnodes\nff02::2 ip6-allrouters\n", ""},
+		"Ubuntu":  {"127.0.0.1 localhost\n127.0.1.1 box\n\n::1     ip6-localhost ip6-loopback\nfe00::0 ip6-localnet\nff00::0 ip6-mcastprefix\n", ""},
+		"Red Hat": {"127.0.0.1   localhost localhost.localdomain localhost4 localhost4.localdomain4\n::1         localhost localhost.localdomain localhost6 localhost6.localdomain6\n", ""},
+		"macOS":   {"##\n# Host Database\n##\n127.0.0.1\tlocalhost\n255.255.255.255\tbroadcasthost\n::1             localhost\nfe80::1%lo0\tlocalhost\n", ""},
+		"Windows": {crlf("\ufeff# A sample file.\n#\n#      192.0.2.97     rhino.example.test   # a server\n\n#\t127.0.0.1       localhost\n#\t::1             localhost\n"), ""},
+		"Docker":  {"127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::\tip6-localnet\n172.17.0.2\t0a1b2c3d4e5f\n", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, p := range parse(t, c.content).Problems() {
+				got = append(got, strings.TrimSpace(fmt.Sprint(p.Line, " ", p.Kind, " ", p.Owner)))
+			}
+			same(t, strings.Join(got, ", "), c.want)
+		})
+	}
+}
+
+func TestConflictKeepsBothAndNamesBoth(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := scratch(t, tk.Base, inPlace)
+		update(t, f, "a", one)
+		problems := parse(t, string(update(t, f, "b", two).After)).Problems()
+		same(t, len(problems), 2)
+		same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
+		same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)
+	})
+}

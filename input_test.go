@@ -1,0 +1,167 @@
+package hostsfile_test
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+func TestRefusesBadEntries(t *testing.T) {
+	addr := netip.MustParseAddr("192.0.2.7")
+	named := func(name string) hostsfile.Entry { return hostsfile.Entry{Addr: addr, Names: []string{"ok", name}} }
+	zoned := func(zone string) hostsfile.Entry {
+		return hostsfile.Entry{Addr: netip.MustParseAddr("fe80::1").WithZone(zone), Names: []string{"ok"}}
+	}
+	for _, c := range []struct {
+		entry hostsfile.Entry
+		cause string
+	}{
+		{named(""), "empty"},
+		{named("a b"), `"a b" contains ' '`},
+		{named("a#b"), "'#'"},
+		{named("a,b"), "','"},
+		{named("a\n10.0.0.1 b"), `'\n'`},
+		{named("a\x00"), `'\x00'`},
+		{named(strings.Repeat("n", 254)), "253"},
+		{named("*.test"), "wildcards"},
+		{named(".test"), "empty label"},
+		{named("bücher.test"), "punycode"},
+		{named("192.0.2.1"), "swapped"},
+		{named("2001:db8::1"), "swapped"},
+		{zoned("eth0\n10.0.0.1 b"), "zone"},
+		{zoned(strings.Repeat("z", 300)), "zone"},
+		{hostsfile.Entry{Names: []string{"db"}}, "no address"},
+		{hostsfile.Entry{Addr: addr}, "no name"},
+	} {
+		entries := []hostsfile.Entry{one[0], c.entry}
+		// A folder would be refused for another cause, had it been opened.
+		wantError(t, hostsfile.Update(t.TempDir(), "a", entries), hostsfile.ErrInvalid, "entry 2", c.cause)
+
+		f := scratch(t, blockA, false)
+		untouched(t, f.Path, func() {
+			_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { return entries, nil })
+			wantError(t, err, hostsfile.ErrInvalid, f.Path, c.cause)
+		})
+	}
+}
+
+func TestRefusesBadOwners(t *testing.T) {
+	path := tk.Scratch(t, tk.Base)
+	untouched(t, path, func() {
+		for _, owner := range []string{"", "a\nb", "a\rb", "a\tb", "a\x00", "a\x7f", "a\u0085b", "a\u2028b", "\xff", " a", "a ", "a\u00a0", strings.Repeat("o", 466)} {
+			wantError(t, hostsfile.Update(path, owner, one), hostsfile.ErrInvalid, "owner")
+			wantError(t, hostsfile.Remove(path, owner), hostsfile.ErrInvalid, "owner")
+		}
+	})
+}
+
+func TestRefusesOtherEncodings(t *testing.T) {
+	files := map[string]string{"127.0.0.1 localhost\r::1 localhost\r": "CR"}
+	for _, text := range []string{"\ufeff" + crlf(tk.Base), tk.Base, "\r\n" + tk.Base, "#上海\n" + tk.Base} {
+		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+			data, err := binary.Append(nil, order, utf16.Encode([]rune(text)))
+			tk.Must(t, err)
+			files[string(data)] = "UTF-16"
+		}
+	}
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for content, cause := range files {
+			f := scratch(t, content, inPlace)
+			untouched(t, f.Path, func() {
+				_, err := f.Update(ctx, "a", one)
+				wantError(t, err, hostsfile.ErrEncoding, cause, "convert")
+			})
+			_, err := hostsfile.Parse([]byte(content))
+			wantError(t, err, hostsfile.ErrEncoding)
+			_, err = f.Edit(ctx, func([]byte) ([]byte, error) { return []byte(tk.Base), nil }) // the way to convert it
+			tk.Must(t, err)
+		}
+	})
+}
+
+func TestRefusesBadPaths(t *testing.T) {
+	wantError(t, hostsfile.Update("", "a", one), hostsfile.ErrInvalid, "empty")
+	wantError(t, hostsfile.Update(t.TempDir(), "a", one), hostsfile.ErrInvalid, "directory")
+
+	size := int64(64 << 30)
+	if runtime.GOOS == "windows" { // where it would not be sparse
+		size = 256<<20 + 1
+	}
+	path := tk.Scratch(t, tk.Base)
+	tk.Must(t, os.Truncate(path, size))
+	wantError(t, hostsfile.Update(path, "a", one), hostsfile.ErrTooLarge, path, "256 MiB")
+	_, err := hostsfile.ReadFile(path)
+	wantError(t, err, hostsfile.ErrTooLarge)
+}
+
+func TestRefusesToOutgrowTheLimit(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := scratch(t, tk.Base, inPlace)
+		tk.Must(t, os.Truncate(f.Path, 256<<20))
+		_, err := f.Update(ctx, "a", one)
+		wantError(t, err, hostsfile.ErrTooLarge)
+		same(t, tk.Stat(t, f.Path).Size(), 256<<20)
+	})
+}
+
+func TestParseEntries(t *testing.T) {
+	for spec, want := range map[string]string{
+		"db:192.0.2.5":              "192.0.2.5\tdb",
+		"db db2:192.0.2.5":          "192.0.2.5\tdb db2",
+		"db=2001:db8::5":            "2001:db8::5\tdb",
+		"db = [2001:db8::5]":        "2001:db8::5\tdb",
+		"web:2001:db8::5":           "2001:db8::5\tweb",
+		"db:2001:db8::5":            "2001:db8::5\tdb",
+		"db:::1":                    "::1\tdb",
+		"db:[::1]":                  "::1\tdb",
+		"123=192.0.2.5":             "192.0.2.5\t123",
+		"db:::ffff:192.0.2.5":       "192.0.2.5\tdb",
+		"192.0.2.5 db db2 # note=x": "192.0.2.5\tdb db2",
+		" fe80::1%eth0\tdb\r\n":     "fe80::1%eth0\tdb",
+	} {
+		same(t, tk.Lines(specs(spec)), want+"\n")
+	}
+	for spec, cause := range map[string]string{
+		"db 192.0.2.5":        "swapped",
+		"db fd00:1::5":        "swapped",
+		"192.0.2.5:db":        "swapped",
+		"192.0.2.5=db":        "swapped",
+		"2001:db8::5":         "no name",
+		"fd00:1::5":           "no name",
+		"fe80::1":             "no name",
+		"192.0.2.5":           "no name",
+		"192.0.2.5 # db":      "no name",
+		"=192.0.2.5":          "no name",
+		"123:192.0.2.5":       "IPv6",
+		"db:host-gateway":     `"host-gateway" is not an IP address`,
+		"192.0.2.300 db":      "not an IP address",
+		"db":                  "not an IP address",
+		"192.0.2.5 a#b":       "'#'",
+		"::1 a # x\n::2 b":    "more than one line",
+		"":                    "no address",
+		"# 192.0.2.5 db.test": "no address",
+	} {
+		_, err := hostsfile.ParseEntries("192.0.2.1 ok", spec)
+		wantError(t, err, hostsfile.ErrInvalid, cause)
+	}
+}
+
+func TestFromAddrMap(t *testing.T) {
+	names := map[string][]string{"10.0.0.2": {"b", "a", "b"}, "10.0.0.10": {"c"}, "10.0.0.1": {"d"}, "10.0.0.3": nil}
+	entries, err := hostsfile.FromAddrMap(names)
+	tk.Must(t, err)
+	same(t, tk.Lines(entries), "10.0.0.1\td\n10.0.0.10\tc\n10.0.0.2\ta b\n")
+	same(t, names["10.0.0.2"], []string{"b", "a", "b"})
+
+	_, err = hostsfile.FromAddrMap(map[string][]string{"db": {"10.0.0.1"}})
+	wantError(t, err, hostsfile.ErrInvalid, `"db"`)
+	_, err = hostsfile.FromAddrMap(map[string][]string{"10.0.0.1": {"a b"}})
+	wantError(t, err, hostsfile.ErrInvalid, `"a b"`)
+}

@@ -1,0 +1,55 @@
+package hostsfile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestDefaultTimeout(t *testing.T) {
+	start := time.Now()
+	ctx, cancel := withDeadline(context.Background())
+	defer cancel()
+	if got, _ := ctx.Deadline(); got.Before(start.Add(30*time.Second)) || got.After(time.Now().Add(30*time.Second)) {
+		t.Errorf("with no deadline, the wait ends at %v", got)
+	}
+
+	want := start.Add(time.Hour)
+	ctx, cancel = context.WithDeadline(context.Background(), want)
+	defer cancel()
+	ctx, cancel = withDeadline(ctx)
+	defer cancel()
+	if got, _ := ctx.Deadline(); !got.Equal(want) {
+		t.Errorf("a later deadline became %v", got)
+	}
+}
+
+// These are the moments between two steps, which no callback can reach.
+func TestStepsYieldToWritersWithNoLock(t *testing.T) {
+	for name, c := range map[string]struct {
+		step step
+		want error
+	}{
+		"append after theirs":     {step{off: 5, new: []byte("new\n")}, errMoved},
+		"truncate before theirs":  {step{off: 0, old: []byte("ours\n")}, nil},
+		"overwrite what has gone": {step{off: 5, old: []byte("was"), new: []byte("new")}, errMoved},
+	} {
+		const content = "ours\ntheirs\n"
+		path := filepath.Join(t.TempDir(), "hosts")
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		l, err := lock(context.Background(), path, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = l.patch([]step{c.step})
+		l.unlock()
+		if got, _ := os.ReadFile(path); !errors.Is(err, c.want) || string(got) != content {
+			t.Errorf("%s: %v, and the file holds %q", name, err, got)
+		}
+	}
+}

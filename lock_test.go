@@ -1,0 +1,140 @@
+package hostsfile_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"testing"
+	"time"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+// holder holds the lock until it is resumed, and then appends a block.
+var holder = tk.NewRole("holder", func(f hostsfile.File) error {
+	_, err := f.Edit(ctx, func(data []byte) ([]byte, error) {
+		tk.Pause("locked")
+		return append(data, blockB...), nil
+	})
+	return err
+})
+
+func hold(t *testing.T, f hostsfile.File) *tk.Child {
+	child := holder.Start(t, f, nil)
+	child.Line(t)
+	return child
+}
+
+func within(t *testing.T, d time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// eventually waits for what another goroutine is about to bring about.
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("still waiting until " + what)
+		}
+	}
+}
+
+func TestWaiterGoesOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		release func(*tk.Child)
+		want    string
+	}{
+		"holder commits":   {(*tk.Child).Resume, tk.Base + blockB + blockA},
+		"holder is killed": {(*tk.Child).Kill, tk.Base + blockA},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tk.BothModes(t, func(t *testing.T, inPlace bool) {
+				f := scratch(t, tk.Base, inPlace)
+				child := hold(t, f)
+				defer time.AfterFunc(50*time.Millisecond, func() { c.release(child) }).Stop()
+				update(t, f, "a", one)
+				tk.Want(t, f.Path, c.want)
+			})
+		})
+	}
+}
+
+func TestLockTimeout(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	child := hold(t, f)
+	tk.Want(t, f.Path, tk.Base) // the lock does not keep a resolver out
+
+	_, err := f.Update(within(t, 20*time.Millisecond), "a", one)
+	wantError(t, err, hostsfile.ErrLockTimeout, f.Path)
+	wantError(t, err, context.DeadlineExceeded)
+	if runtime.GOOS == "linux" {
+		wantError(t, err, nil, fmt.Sprint("held by process ", child.Process.Pid, " "))
+	}
+	_, err = f.Read(within(t, 20*time.Millisecond))
+	wantError(t, err, hostsfile.ErrLockTimeout)
+	tk.Want(t, f.Path, tk.Base)
+}
+
+func TestEndedContext(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	untouched(t, f.Path, func() {
+		for range 20 {
+			_, err := f.Update(cancelled, "a", one)
+			wantError(t, err, context.Canceled)
+			same(t, errors.Is(err, hostsfile.ErrLockTimeout), false)
+			_, err = f.Update(within(t, -1), "a", one)
+			wantError(t, err, hostsfile.ErrLockTimeout)
+		}
+	})
+}
+
+func TestCallbackCannotTakeTheLockAgain(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	_, err := f.Edit(ctx, func([]byte) ([]byte, error) { return f.Read(within(t, 10*time.Millisecond)) })
+	wantError(t, err, hostsfile.ErrLockTimeout)
+}
+
+func TestWaitersCostNoThreads(t *testing.T) {
+	descriptors := func() int { // 0 where there is no such folder
+		open, _ := os.ReadDir("/dev/fd")
+		return len(open)
+	}
+	threads := pprof.Lookup("threadcreate").Count
+	f := scratch(t, tk.Base, false)
+	child := hold(t, f)
+	goroutinesBefore, threadsBefore, descriptorsBefore := runtime.NumGoroutine(), threads(), descriptors()
+
+	for range 3 {
+		waiting, cancel := context.WithCancel(ctx)
+		errs := make(chan error)
+		for range 1000 {
+			go func() { _, err := f.Update(waiting, "a", one); errs <- err }()
+		}
+		time.Sleep(20 * time.Millisecond)
+		cancel()
+		for range 1000 {
+			wantError(t, <-errs, context.Canceled)
+		}
+	}
+	for range 100 { // each of these gets as far as the system's lock
+		_, err := f.Update(within(t, time.Millisecond), "a", one)
+		wantError(t, err, hostsfile.ErrLockTimeout)
+	}
+	if n, d := threads()-threadsBefore, descriptors()-descriptorsBefore; n > runtime.GOMAXPROCS(0)+10 || d > 2 {
+		t.Errorf("%d more threads, %d more descriptors", n, d)
+	}
+
+	_, err := child.Finish()
+	tk.Must(t, err)
+	eventually(t, "no goroutine is left", func() bool { return runtime.NumGoroutine() < goroutinesBefore }) // less the child's
+	tk.Want(t, f.Path, tk.Base+blockB)
+	update(t, f, "a", one)
+}

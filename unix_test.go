@@ -1,0 +1,143 @@
+//go:build unix
+
+package hostsfile_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+func TestModes(t *testing.T) {
+	defer unix.Umask(unix.Umask(0o077))
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := missing(t, inPlace)
+		update(t, f, "a", one)
+		same(t, tk.Stat(t, f.Path).Mode(), 0o644)
+		tk.Must(t, os.Chmod(f.Path, 0o664))
+		update(t, f, "a", two)
+		tk.Must(t, hostsfile.WriteFile(f.Path, nil, 0o600))
+		same(t, tk.Stat(t, f.Path).Mode(), 0o664)
+	})
+	path := missing(t, false).Path
+	tk.Must(t, hostsfile.WriteFile(path, nil, 0o766))
+	same(t, tk.Stat(t, path).Mode(), 0o700)
+}
+
+func TestLinks(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		// The link leads through a linked folder and back up, to a missing file.
+		dir := tk.Dir(t)
+		target, link := filepath.Join(dir, "store", "hosts"), filepath.Join(dir, "link")
+		tk.Must(t, os.MkdirAll(filepath.Join(dir, "store", "deep"), 0o755))
+		tk.Must(t, os.Symlink("store/deep", filepath.Join(dir, "etc")))
+		tk.Must(t, os.Symlink("../hosts", filepath.Join(dir, "etc", "hosts")))
+		tk.Must(t, os.Symlink("etc/hosts", link))
+
+		f := hostsfile.File{Path: link, InPlace: inPlace}
+		update(t, f, "a", two)
+		same(t, update(t, f, "a", one).InPlace, inPlace || !renames)
+		tk.Want(t, target, blockA)
+		if _, err := os.Readlink(link); err != nil {
+			t.Fatal(err)
+		}
+
+		tk.Must(t, os.Link(target, target+"2"))
+		same(t, update(t, f, "a", two).InPlace, true)
+		tk.Want(t, target+"2", tk.Block("a", two))
+	})
+}
+
+func TestAwkwardPaths(t *testing.T) {
+	t.Chdir(tk.Dir(t))
+	for _, name := range []string{"hosts", "a b\n\\", strings.Repeat("n", 255)} {
+		tk.Must(t, hostsfile.Update(tk.Write(t, name, tk.Base), "a", one))
+		tk.Want(t, name, tk.Base+blockA)
+	}
+	tk.Must(t, hostsfile.Update("new", "a", one))
+	tk.Want(t, "new", blockA)
+}
+
+func TestRefusesSpecialFiles(t *testing.T) {
+	fifo, loop := missing(t, false).Path, missing(t, false).Path
+	tk.Must(t, unix.Mkfifo(fifo, 0o644))
+	for _, path := range []string{fifo, "/dev/null"} {
+		_, err := hostsfile.ReadFile(path)
+		wantError(t, err, hostsfile.ErrInvalid, "not a regular file")
+	}
+	wantError(t, hostsfile.Update(fifo, "a", one), hostsfile.ErrInvalid, "not a regular file")
+	tk.Must(t, os.Symlink(loop, loop))
+	wantError(t, hostsfile.Update(loop, "a", one), unix.ELOOP)
+}
+
+func TestSweepsOnlyItsOwnTempFiles(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	dir := filepath.Dir(f.Path)
+	backup := tk.Write(t, filepath.Join(dir, ".hosts20240101"), "backup")
+	tk.Must(t, os.Mkdir(filepath.Join(dir, ".hosts.hostsfile-tmp"), 0o700))
+	tk.Must(t, os.Link(f.Path, filepath.Join(dir, ".hosts.hostsfile-tmp", ".hosts1"))) // as a crash in creating it leaves
+
+	same(t, update(t, f, "a", one).InPlace, !renames)
+	tk.Want(t, backup, "backup")
+	tk.Must(t, os.Remove(backup))
+	tk.WantAlone(t, f.Path)
+}
+
+func flock(t *testing.T, path string, how int) {
+	f, err := os.Open(path)
+	tk.Must(t, err)
+	t.Cleanup(func() { f.Close() })
+	tk.Must(t, unix.Flock(int(f.Fd()), how))
+}
+
+// Old and new releases, and other programs, exclude each other by these locks.
+func TestLockProtocol(t *testing.T) {
+	f, absent := scratch(t, tk.Base, false), missing(t, false)
+	flock(t, f.Path, unix.LOCK_SH)
+	flock(t, filepath.Dir(absent.Path), unix.LOCK_SH)
+	for _, f := range []hostsfile.File{f, absent} {
+		_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
+		wantError(t, err, hostsfile.ErrLockTimeout)
+		f.DryRun = true
+		update(t, f, "a", one)
+	}
+}
+
+func TestStuckHolderOfReplacedFileBlocksNobody(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	flock(t, f.Path, unix.LOCK_EX)
+	_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
+	wantError(t, err, hostsfile.ErrLockTimeout)
+
+	tk.Must(t, os.Rename(tk.Write(t, f.Path+"~", tk.Base), f.Path))
+	time.AfterFunc(20*time.Millisecond, hold(t, f).Resume)
+	update(t, f, "a", one)
+	tk.Want(t, f.Path, tk.Base+blockB+blockA)
+}
+
+// On macOS and the BSDs the inode is kept, and all that hangs on it.
+func TestKeepsWhatItCannotCopy(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	before := tk.Stat(t, f.Path)
+	switch runtime.GOOS {
+	case "linux":
+		tk.Need(t, exec.Command("chattr", "+d", f.Path).Run() == nil, "chattr, and a file system with flags")
+	case "darwin":
+		tk.Must(t, exec.Command("chmod", "+a", "everyone allow read", f.Path).Run())
+		fallthrough
+	default:
+		tk.Must(t, exec.Command("chflags", "nodump", f.Path).Run())
+	}
+	same(t, update(t, f, "a", one).InPlace, true)
+	same(t, os.SameFile(before, tk.Stat(t, f.Path)), true)
+	tk.WantAlone(t, f.Path)
+}

@@ -1,0 +1,60 @@
+//go:build windows
+
+package hostsfile_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+// scan opens path as a virus scanner does, letting others only read.
+func scan(t *testing.T, path string) windows.Handle {
+	h, err := windows.CreateFile(windows.StringToUTF16Ptr(path), windows.GENERIC_READ, windows.FILE_SHARE_READ, nil, windows.OPEN_EXISTING, 0, 0)
+	tk.Must(t, err)
+	return h
+}
+
+func TestSharingViolations(t *testing.T) {
+	path := tk.Scratch(t, tk.Base)
+	h := scan(t, path)
+	wantError(t, hostsfile.Update(path, "a", one), windows.ERROR_SHARING_VIOLATION)
+	time.AfterFunc(200*time.Millisecond, func() { windows.CloseHandle(h) })
+	tk.Must(t, hostsfile.Update(path, "a", one))
+	tk.Want(t, path, tk.Base+blockA)
+}
+
+// The byte is part of the lock protocol: old and new releases must agree on it.
+func TestLocksOnlyTheFarByte(t *testing.T) {
+	f := scratch(t, tk.Base, false)
+	hold(t, f)
+	other, err := os.Open(f.Path)
+	tk.Must(t, err)
+	defer other.Close()
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	h := windows.Handle(other.Fd())
+	tk.Must(t, windows.LockFileEx(h, flags, 0, 1<<31, 0, &windows.Overlapped{}))
+	wantError(t, windows.LockFileEx(h, flags, 0, 1, 0, &windows.Overlapped{OffsetHigh: 1 << 30}), windows.ERROR_LOCK_VIOLATION)
+}
+
+func TestReadOnlyAttribute(t *testing.T) {
+	path := tk.Scratch(t, blockA)
+	tk.Must(t, os.Chmod(path, 0o444))
+	tk.Must(t, hostsfile.Update(path, "a", one))
+	wantError(t, hostsfile.Update(path, "a", two), fs.ErrPermission)
+	same(t, tk.Stat(t, path).Mode().Perm(), 0o444)
+}
+
+func TestDefaultPathIsInTheSystemFolder(t *testing.T) {
+	t.Setenv("SystemRoot", t.TempDir())
+	dir, err := windows.GetSystemDirectory()
+	tk.Must(t, err)
+	same(t, hostsfile.DefaultPath(), filepath.Join(dir, `drivers\etc\hosts`))
+}
