@@ -1,0 +1,148 @@
+package systemtest
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+func metadata(t *testing.T, path string) string {
+	return run(t, "stat", "-c", "%a %u %g", path) + run(t, "getfattr", "--absolute-names", "-d", "-m", "-", path)
+}
+
+func TestKeepsMetadata(t *testing.T) {
+	needRoot(t)
+	for name, prepare := range map[string]func(t *testing.T, path string){
+		"owner, xattrs and ACL": func(t *testing.T, path string) {
+			tk.Must(t, os.Chown(path, 1234, 5678))
+			tk.Must(t, os.Chmod(path, 0o664|fs.ModeSetgid))
+			run(t, "setfacl", "-m", "u:4321:rw", path)
+			run(t, "setfattr", "-n", "user.note", "-v", "kept", path)
+			run(t, "setfattr", "-n", "user.empty", path)
+			run(t, "setfattr", "-n", "security.selinux", "-v", "system_u:object_r:net_conf_t:s0", path)
+		},
+		"default ACL on the folder": func(t *testing.T, path string) {
+			run(t, "setfacl", "-d", "-m", "u:4321:rwx", filepath.Dir(path))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tk.BothModes(t, func(t *testing.T, inPlace bool) {
+				f := hostsIn(t, tk.Dir(t), tk.Base, inPlace)
+				prepare(t, f.Path)
+				before := metadata(t, f.Path)
+				wantIn(t, set(t, f, 1), usual(inPlace))
+				if after := metadata(t, f.Path); after != before {
+					t.Fatalf("before:\n%s\nafter:\n%s", before, after)
+				}
+			})
+		})
+	}
+}
+
+func TestPlainUser(t *testing.T) {
+	needRoot(t)
+	const denied = "permission denied"
+	for name, c := range map[string]struct {
+		folder, file fs.FileMode
+		uid, gid     int
+		want         string
+	}{
+		"own file":             {0o777, 0o644, nobody, nobody, "renamed"},
+		"folder not writable":  {0o555, 0o666, nobody, nobody, "in place"},
+		"folder not readable":  {0o333, 0o644, nobody, nobody, "in place"},
+		"another's file":       {0o777, 0o666, 0, 0, "in place"},
+		"another's group":      {0o777, 0o644, nobody, 5678, "in place"},
+		"read-only file":       {0o777, 0o444, nobody, nobody, denied},
+		"file is not readable": {0o777, 0o222, nobody, nobody, denied},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tk.BothModes(t, func(t *testing.T, inPlace bool) {
+				f := hostsIn(t, tk.Dir(t), blockA(1), inPlace)
+				tk.Must(t, os.Chown(f.Path, c.uid, c.gid))
+				tk.Must(t, os.Chmod(f.Path, c.file))
+				tk.Must(t, os.Chmod(filepath.Dir(f.Path), c.folder))
+				before, dry := metadata(t, f.Path), f
+				if dry.DryRun = true; c.file&0o400 != 0 { // neither needs write access
+					wantIn(t, updateAs(t, nobody, f, 1), "unchanged")
+					wantIn(t, "renamed or in place", updateAs(t, nobody, dry, 2))
+				}
+
+				if got := updateAs(t, nobody, f, 2); c.want == denied {
+					wantIn(t, got, denied, f.Path)
+					tk.Want(t, f.Path, blockA(1))
+				} else {
+					wantIn(t, got, usual(inPlace || c.want == "in place"))
+					tk.Want(t, f.Path, blockA(2))
+				}
+				wantIn(t, metadata(t, f.Path), before)
+				tk.WantAlone(t, f.Path)
+			})
+		})
+	}
+}
+
+func TestImmutable(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		dir := mount(t, "-o", "loop", image(t, 8, "mkfs.ext4"), tk.Dir(t)) // so that the flag goes with the test
+		f := hostsIn(t, dir, blockA(1), inPlace)
+		run(t, "chattr", "+i", f.Path)
+		wantIn(t, set(t, f, 1), "unchanged")
+		_, err := f.Update(ctx, "a", nil)
+		wantIn(t, fmt.Sprint(err), "immutable")
+		if err := hostsfile.WriteFile(f.Path, nil, 0); !os.IsPermission(err) {
+			t.Fatal(err)
+		}
+		wantIn(t, run(t, "lsattr", "-l", f.Path), "Immutable")
+		tk.Want(t, f.Path, blockA(1))
+	})
+}
+
+func TestReadOnlyFileSystem(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		store := tmpfs(t, "1m")
+		f := hostsIn(t, store, blockA(1), inPlace)
+		link := hostsfile.File{Path: tk.Dir(t) + "/link", InPlace: inPlace}
+		tk.Must(t, os.Symlink(f.Path, link.Path))
+		run(t, "mount", "-o", "remount,bind,ro", store)
+		wantIn(t, set(t, link, 1), "unchanged")
+		_, err := link.Update(ctx, "a", nil)
+		wantIn(t, fmt.Sprint(err), "read-only file system", f.Path)
+
+		source := tk.Scratch(t, tk.Base)
+		mount(t, "--bind", source, f.Path) // a writable mount in a read-only root
+		wantIn(t, set(t, f, 2), "in place")
+		tk.Want(t, source, tk.Base+blockA(2))
+	})
+}
+
+// coarseDir is on a file system that keeps whole seconds, so that updates
+// surely fall within one tick.
+func coarseDir(t *testing.T) string {
+	return mount(t, "-o", "loop", image(t, 8, "mkfs.ext4", "-I", "128"), tk.Dir(t))
+}
+
+func TestMtimeWithinOneTick(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		uid     int
+		inPlace bool
+	}{{0, false}, {0, true}, {nobody, true}} {
+		f := hostsIn(t, coarseDir(t), tk.Base, c.inPlace)
+		tk.Must(t, os.Chmod(f.Path, 0o666))
+		var last time.Time
+		for n := 1; n <= 3; n++ {
+			wantIn(t, updateAs(t, c.uid, f, n), usual(c.inPlace))
+			now := tk.Stat(t, f.Path).ModTime()
+			if !now.After(last) {
+				t.Fatalf("%+v: mtime went from %v to %v", c, last, now)
+			}
+			last = now
+		}
+	}
+}

@@ -1,0 +1,254 @@
+package systemtest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+// pod returns a job that sees path through a bind mount, and not its folder.
+func pod(t *testing.T, path string) job {
+	needMounts(t)
+	target := tk.Scratch(t, "")
+	return job{Setup: setup{Source: path, Target: target, Hide: filepath.Dir(path)}, File: hostsfile.File{Path: target}}
+}
+
+// idle starts a container that only holds its mounts, until it prints the file.
+func idle(t *testing.T, j job) *tk.Child {
+	child := worker.Start(t, j, container())
+	tk.Release(t, []*tk.Child{child})
+	child.Line(t)
+	return child
+}
+
+func wantSeen(t *testing.T, want string, children ...*tk.Child) {
+	t.Helper()
+	for _, got := range tk.FinishAll(t, children) {
+		if got+"\n" != want {
+			t.Fatalf("a container sees\n%.2000q\nwant\n%.2000q", got, want)
+		}
+	}
+}
+
+func TestTwoPodsAndTheHost(t *testing.T) {
+	path := tk.Scratch(t, tk.Base)
+	jobs := []job{pod(t, path), pod(t, path), {File: hostsfile.File{Path: path}}}
+	jobs[0].File.InPlace = true // the other two have to find out by themselves
+	var children []*tk.Child
+	for i := range jobs {
+		for n := range 40 {
+			fresh := fmt.Sprint("fresh-", i, "-", n)
+			jobs[i].Updates = append(jobs[i].Updates,
+				update{fresh, tk.Entries(fresh, 1)}, update{fmt.Sprint("etcd-manager[", i, "]"), tk.Entries("etcd", n%7)})
+		}
+		if jobs[i].Setup.Source != "" {
+			children = append(children, worker.Start(t, jobs[i], container()))
+		} else {
+			children = append(children, worker.Start(t, jobs[i], nil))
+		}
+	}
+	tk.Release(t, children)
+	for _, child := range children {
+		wantIn(t, child.Line(t), "in place")
+	}
+
+	content := tk.Read(t, path)
+	wantSeen(t, content, children...)
+	hosts, err := hostsfile.Parse([]byte(content))
+	tk.Must(t, err)
+	for _, j := range jobs {
+		last := map[string]string{"": "127.0.0.1\tlocalhost\n"}
+		for _, u := range j.Updates {
+			last[u.Owner] = tk.Lines(u.Entries)
+		}
+		for owner, want := range last {
+			if got := tk.Lines(hosts.Entries(owner)); got != want {
+				t.Errorf("%q has %q, want %q", owner, got, want)
+			}
+		}
+	}
+}
+
+func TestFindsBindMounts(t *testing.T) {
+	subfolder := func(t *testing.T, dir, name string) string {
+		tk.Must(t, os.Mkdir(filepath.Join(dir, name), 0o755))
+		return filepath.Join(dir, name)
+	}
+	for name, folder := range map[string]func(*testing.T) string{
+		"plain":           func(t *testing.T) string { return tk.Dir(t) },
+		"spaces":          func(t *testing.T) string { return subfolder(t, tk.Dir(t), "a b\t\\040#\n") },
+		"own file system": func(t *testing.T) string { return tmpfs(t, "1m") },
+		"mounted folder": func(t *testing.T) string {
+			return mount(t, "--bind", subfolder(t, tk.Dir(t), "from here"), subfolder(t, tk.Dir(t), "to there"))
+		},
+		"btrfs subvolume": func(t *testing.T) string {
+			dir := mount(t, "-o", "loop", image(t, 128, "mkfs.btrfs"), tk.Dir(t))
+			run(t, "btrfs", "subvolume", "create", dir+"/sub")
+			return dir + "/sub"
+		},
+		"overlayfs": func(t *testing.T) string { return overlay(t, tk.Dir(t)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := hostsIn(t, folder(t), tk.Base, false)
+			idle(t, pod(t, tk.Scratch(t, ""))) // another file of the same name
+			wantIn(t, set(t, f, 1), "renamed")
+
+			child := idle(t, pod(t, f.Path))
+			wantIn(t, set(t, f, 2), "in place")
+			wantSeen(t, tk.Base+blockA(2), child)
+			wantIn(t, set(t, f, 3), "renamed")
+		})
+	}
+}
+
+func overlay(t *testing.T, lower string) string {
+	top := tmpfs(t, "1m")
+	for _, name := range []string{"/upper", "/work"} {
+		tk.Must(t, os.Mkdir(top+name, 0o755))
+	}
+	return mount(t, "-t", "overlay", "-o", fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", lower, top), "overlay", tk.Dir(t))
+}
+
+// The first write copies the file up from the lower layer, under the lock.
+func TestOverlayCopyUp(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		lower := tk.Scratch(t, tk.Base)
+		f := hostsfile.File{Path: overlay(t, filepath.Dir(lower)) + "/hosts", InPlace: inPlace}
+		var children []*tk.Child
+		for i := range 8 {
+			children = append(children, worker.Start(t, job{File: f, Updates: []update{{fmt.Sprint(i), tk.Entries("x", 1)}}}, nil))
+		}
+		tk.Release(t, children)
+		tk.FinishAll(t, children)
+		for i := range 8 {
+			wantIn(t, tk.Read(t, f.Path), tk.Base, tk.Block(fmt.Sprint(i), tk.Entries("x", 1)))
+		}
+		tk.Want(t, lower, tk.Base)
+	})
+}
+
+func TestPlainUserFindsRootsMount(t *testing.T) {
+	needRoot(t)
+	f := hostsIn(t, tk.Dir(t), tk.Base, false)
+	run(t, "chown", "-R", fmt.Sprint(nobody, ":", nobody), filepath.Dir(f.Path))
+	wantIn(t, updateAs(t, nobody, f, 1), "renamed")
+	child := idle(t, pod(t, f.Path))
+	wantIn(t, updateAs(t, nobody, f, 2), "in place")
+	wantSeen(t, tk.Base+blockA(2), child)
+}
+
+// "ip netns exec" mounts another file over the host's. A rename would detach it.
+func TestKeepsMountsOnTheFile(t *testing.T) {
+	j := pod(t, tk.Scratch(t, "theirs\n"))
+	child := idle(t, j)
+	wantIn(t, set(t, j.File, 1), "in place")
+	tk.Want(t, j.File.Path, blockA(1))
+	wantSeen(t, "theirs\n", child)
+}
+
+func TestPathThroughProcRoot(t *testing.T) {
+	source := tk.Scratch(t, tk.Base)
+	j := pod(t, source)
+	child := idle(t, j)
+	root := fmt.Sprint("/proc/", child.Process.Pid, "/root")
+	wantIn(t, set(t, hostsfile.File{Path: root + j.File.Path}, 1), "in place")
+	tk.Want(t, j.File.Path, "") // the same path outside the container
+
+	set(t, hostsfile.File{Path: root + j.Setup.Hide + "/new"}, 1)
+	tk.Want(t, root+j.Setup.Hide+"/new", blockA(1))
+	tk.WantAlone(t, source)
+	wantSeen(t, tk.Base+blockA(1), child)
+}
+
+func TestNoProc(t *testing.T) {
+	needMounts(t)
+	j := job{setup{Source: tk.Dir(t), Target: "/proc"}, hostsIn(t, tk.Dir(t), tk.Base, false), []update{{"a", tk.Entries("a", 1)}}}
+	wantIn(t, tk.FinishAll(t, []*tk.Child{worker.Start(t, j, container())})[0], "in place", tk.Begin("a"))
+}
+
+type taskJob struct {
+	File       hostsfile.File
+	Name       string
+	ExtraHosts []string
+	Setup      setup
+}
+
+// task does what Nomad's client does for one task, and then is that task.
+var task = tk.NewRole("task", func(j taskJob) error {
+	tk.Pause("ready")
+	entries, err := hostsfile.ParseEntries(j.ExtraHosts...)
+	if err != nil {
+		return err
+	}
+	if _, err := j.File.Update(ctx, j.Name, entries); err != nil {
+		return err
+	}
+	if err := j.Setup.apply(); err != nil {
+		return err
+	}
+	j.File.Path = j.Setup.Target
+	tk.Pause("started")
+	data, err := os.ReadFile(j.File.Path)
+	if err != nil {
+		return err
+	}
+	fmt.Print(string(data))
+	_, err = j.File.Update(ctx, j.Name, nil)
+	return err
+})
+
+func TestNomadAllocation(t *testing.T) {
+	needMounts(t)
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, withExtras := range []int{0, 1, 2, 5} {
+		for _, together := range []bool{true, false, false} {
+			f := hostsfile.File{Path: tk.Dir(t) + "/hosts", InPlace: true, Initial: []byte(tk.Base)}
+			var tasks []*tk.Child
+			var lines []string
+			for _, i := range r.Perm(5) {
+				j := taskJob{File: f, Name: fmt.Sprint("nomad/task", i), Setup: pod(t, f.Path).Setup}
+				if lines = append(lines, ""); i < withExtras {
+					j.ExtraHosts = []string{fmt.Sprintf("db%d:192.0.2.%[1]d", i)}
+					lines[len(lines)-1] = fmt.Sprintf("192.0.2.%d\tdb%[1]d\n", i)
+				}
+				tasks = append(tasks, task.Start(t, j, container()))
+			}
+			for group := range slices.Chunk(tasks, map[bool]int{true: 5, false: 1}[together]) {
+				tk.Release(t, group)
+				for _, child := range group {
+					child.Line(t)
+				}
+			}
+			for i := range tasks { // each sees the entries of all that still run, and stops
+				seen := tk.FinishAll(t, tasks[i:i+1])[0] + "\n"
+				wantIn(t, seen, append(lines[i:], tk.Base)...)
+				if want := strings.Count(strings.Join(lines[i:], ""), "\t"); strings.Count(seen, "\t") != want {
+					t.Fatalf("want %d extra hosts in %q", want, seen)
+				}
+			}
+			tk.Want(t, f.Path, tk.Base)
+		}
+	}
+}
+
+func TestNomadTaskThatIsNotRoot(t *testing.T) {
+	needRoot(t)
+	f := hostsfile.File{Path: tk.Dir(t) + "/hosts", InPlace: true, Initial: []byte(tk.Base)}
+	set(t, f, 0)
+	reader := pod(t, f.Path)
+	reader.Setup.UID = nobody
+	child := idle(t, reader)
+	set(t, f, 1)
+	wantSeen(t, tk.Base+blockA(1), child)
+
+	tk.Must(t, os.Chmod(f.Path, 0o666)) // so that the task can write its own
+	reader.Updates = []update{{"task", tk.Entries("task", 1)}}
+	wantSeen(t, tk.Base+blockA(1)+tk.Block("task", tk.Entries("task", 1)), idle(t, reader))
+}
