@@ -55,6 +55,9 @@ func (l *lockedFile) replace(before, data []byte) error {
 	if err := t.CloseAtomicallyReplace(); err != nil {
 		return noRename(err)
 	}
+	// The waiters move to the new file's lock, in order, while that is still
+	// held. If they had to race for it, this process would mostly win again.
+	l.held.Unlock()
 	return published(errors.Join(t.dir.Sync(), l.carryOver(before)))
 }
 

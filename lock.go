@@ -18,7 +18,7 @@ const defaultTimeout = 30 * time.Second
 
 // lock waits for the lock on path and opens the file. If there is no file, an
 // exclusive lock is taken on its folder instead.
-func lock(ctx context.Context, path string, shared bool) (l *lockedFile, err error) {
+func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	if path == "" {
 		return nil, fmt.Errorf("%w: the path is empty", ErrInvalid)
 	}
@@ -28,27 +28,22 @@ func lock(ctx context.Context, path string, shared bool) (l *lockedFile, err err
 	}
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
-	defer func() {
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("%w%s: %w", ErrLockTimeout, heldBy(path), err)
-		}
-	}()
 
-	done, err := takeTurn(ctx, queueKey{path: abs})
-	if err != nil {
-		return nil, err
+	l := &lockedFile{path: path}
+	if l.endTurn, err = takeTurn(ctx, queueKey{path: abs}); err != nil {
+		return nil, explainTimeout(err, path)
 	}
-	for err = errMoved; err == errMoved; {
-		if err = ctx.Err(); err == nil {
-			l, err = lockOnce(ctx, path, shared)
+	for {
+		switch err := l.lockOnce(ctx, shared); err {
+		case nil:
+			return l, nil
+		case errMoved:
+			l.release()
+		default:
+			l.unlock()
+			return nil, explainTimeout(err, path)
 		}
 	}
-	if err != nil {
-		done()
-		return nil, err
-	}
-	l.onUnlock(done)
-	return l, nil
 }
 
 func withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -58,58 +53,51 @@ func withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, defaultTimeout)
 }
 
-func heldBy(path string) string {
+func explainTimeout(err error, path string) error {
+	if !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
 	if holder := sys.LockHolder(path); holder != "" {
-		return ", held by " + holder
+		return fmt.Errorf("%w, held by %s: %w", ErrLockTimeout, holder, err)
 	}
-	return ""
+	return fmt.Errorf("%w: %w", ErrLockTimeout, err)
 }
 
-// lockOnce returns errMoved if what it locked is no longer the file at path.
-func lockOnce(ctx context.Context, path string, shared bool) (*lockedFile, error) {
-	info, err := os.Stat(path)
+// lockOnce returns errMoved if what it locked is no longer what is at the path.
+func (l *lockedFile) lockOnce(ctx context.Context, shared bool) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := os.Stat(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return lockMissing(ctx, path, shared)
+		return l.lockFolder(ctx, shared)
+	} else if err != nil {
+		return err
 	}
-	if err == nil {
-		err = checkFile(info) // before opening, which a device could act on
+	if err := checkFile(info); err != nil { // before opening, which a device could act on
+		return err
 	}
-	if err != nil {
-		return nil, err
+	if l.held, err = acquire(ctx, l.path, info, shared); err != nil {
+		return movedIfGone(err)
 	}
-
-	held, err := acquire(ctx, path, info, shared)
-	if err != nil {
-		return nil, movedIfGone(err)
-	}
-	l := &lockedFile{path: path}
-	l.onUnlock(func() { held.Unlock() })
-	if err := l.open(held); err != nil {
-		l.unlock()
-		return nil, movedIfGone(err)
-	}
-	return l, nil
+	return movedIfGone(l.open())
 }
 
-// lockMissing locks the folder, since a missing file has no inode to lock and
-// creating it empty would show readers an empty file.
-func lockMissing(ctx context.Context, path string, shared bool) (*lockedFile, error) {
-	l := &lockedFile{path: path}
-	dir := folder(followLinks(path))
+// lockFolder is for a missing file, which has no inode to lock. Creating it
+// empty would show readers an empty file.
+func (l *lockedFile) lockFolder(ctx context.Context, shared bool) error {
+	dir := folder(followLinks(l.path))
 	info, err := os.Stat(dir)
 	if shared || err != nil || !sys.CanLockFolder {
-		return l, nil // creating never replaces, so it is safe even so
+		return nil // creating never replaces, so it is safe even so
 	}
-	held, err := acquire(ctx, dir, info, false)
-	if err != nil {
-		return nil, err
+	if l.held, err = acquire(ctx, dir, info, false); err != nil {
+		return err
 	}
-	l.onUnlock(func() { held.Unlock() })
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		l.unlock()
-		return nil, errMoved
+	if _, err := os.Stat(l.path); !errors.Is(err, fs.ErrNotExist) {
+		return errMoved
 	}
-	return l, nil
+	return nil
 }
 
 // acquire takes the system's lock. It waits in the kernel, because a writer

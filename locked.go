@@ -16,31 +16,37 @@ import (
 
 // A lockedFile is a file whose lock is held, or the absence of one.
 type lockedFile struct {
-	path     string      // as the caller gave it
-	file     *os.File    // read-only; nil if there is no file
-	info     fs.FileInfo // from before it was read
-	cleanups []func()
+	path string      // as the caller gave it
+	file *os.File    // read-only; nil if there is no file
+	info fs.FileInfo // from before it was read
+
+	held    *sys.Lock // on the file, on its folder, or nil
+	endTurn func()    // lets the next goroutine in
 }
 
-func (l *lockedFile) onUnlock(cleanup func()) { l.cleanups = append(l.cleanups, cleanup) }
-
 func (l *lockedFile) unlock() {
-	for _, cleanup := range l.cleanups {
-		cleanup()
+	l.release()
+	l.endTurn()
+}
+
+func (l *lockedFile) release() {
+	if l.held != nil {
+		l.held.Unlock()
 	}
+	l.file.Close()
+	l.held, l.file = nil, nil
 }
 
 // open opens the path, and checks that it still leads to the file that is
 // locked: a rename may have got there during the wait.
-func (l *lockedFile) open(held *sys.Lock) (err error) {
+func (l *lockedFile) open() (err error) {
 	if l.file, err = sys.Open(l.path, os.O_RDONLY); err != nil {
 		return err
 	}
-	l.onUnlock(func() { l.file.Close() })
 	if l.info, err = l.file.Stat(); err != nil {
 		return err
 	}
-	locked, err := held.Stat()
+	locked, err := l.held.Stat()
 	if err != nil {
 		return err
 	}
