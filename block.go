@@ -109,17 +109,13 @@ func (l layout) rewrite(body []byte) []byte {
 		home = 0 // where the first orphan is, ahead of the stale lines behind it
 	}
 
-	out := make([]byte, 0, len(l.data)+len(l.eol)+len(l.begin)+len(body)+len(l.end))
+	var parts [][]byte
 	off := 0
 	replace := func(p piece, with ...[]byte) {
-		out = append(out, l.data[off:p.start]...)
-		for _, text := range with {
-			out = append(out, text...)
-		}
 		if len(with) == 0 && !p.bare() {
-			out = append(out, l.eol...) // or its BOM or NULs would hide the next line
+			with = [][]byte{[]byte(l.eol)} // or its BOM or NULs would hide the next line
 		}
-		off = p.end
+		parts, off = append(append(parts, l.data[off:p.start]), with...), p.end
 	}
 
 	free := l.free
@@ -139,25 +135,23 @@ func (l layout) rewrite(body []byte) []byte {
 	for _, p := range free {
 		replace(p)
 	}
-	out = append(out, l.data[off:]...)
+	parts = append(parts, l.data[off:])
 
 	if home == nowhere && len(body) > 0 {
-		if unterminated(out) {
-			out = append(out, l.eol...)
+		if unterminated(l.data[off:]) {
+			parts = append(parts, []byte(l.eol))
 		}
-		out = append(append(append(out, l.begin...), body...), l.end...)
+		parts = append(parts, l.begin, body, l.end)
 	}
-	return out
+	return bytes.Join(parts, nil)
 }
 
 // entries returns one entry for each line of the owner's blocks that parses.
 func (l layout) entries() []Entry {
 	var entries []Entry
 	for _, p := range l.own {
-		for line := range bytes.Lines(l.data[p.body:p.tail]) {
-			if e, ok := parseLine(string(line)); ok {
-				entries = append(entries, e)
-			}
+		for _, e := range (section{text: string(l.data[p.body:p.tail])}).entries {
+			entries = append(entries, e)
 		}
 	}
 	return entries

@@ -157,7 +157,10 @@ func parseLine(line string) (Entry, bool) {
 		return Entry{}, false
 	}
 	addr, err := netip.ParseAddr(words[0])
-	return Entry{Addr: addr, Names: words[1:]}, err == nil
+	if err != nil {
+		return Entry{}, false
+	}
+	return Entry{Addr: addr, Names: words[1:]}, true
 }
 
 func uncommented(line string) string {

@@ -8,21 +8,18 @@ import (
 
 // Hosts is a parsed hosts file. It does not change, and is safe for concurrent use.
 type Hosts struct {
+	sections []section        // the whole file, in order
+	byOwner  map[string][]int // indexes into sections
 	owners   []string
-	records  []record
-	byOwner  map[string][]int // indexes into records
-	problems []Problem        // those that show in a single line or marker
-
-	// builtInLocalhost is set for Windows's file, which has localhost in a
-	// comment because the system resolves that name by itself.
-	builtInLocalhost bool
 }
 
-// A record is an entry and where it stands.
-type record struct {
-	Entry
-	owner string
+// A section is a block, an orphan marker or what lies between those. Its lines
+// are parsed on demand, so a blocklist takes no more memory than its text.
+type section struct {
+	kind  pieceKind // 0 for what lies between
+	owner string    // of the block or the marker
 	line  int
+	text  string
 }
 
 // A Match is a line that gives a name an address.
@@ -40,46 +37,41 @@ func Parse(data []byte) (*Hosts, error) {
 		return nil, err
 	}
 	text := string(data)
-	h := &Hosts{byOwner: map[string][]int{}}
-	windows := lineEnding(data) == "\r\n" || strings.Contains(text, "handled within DNS")
-
-	off, n := 0, 1
-	readTo := func(end int, owner string) {
-		for line := range strings.Lines(text[off:end]) {
-			h.addLine(line, n, owner)
-			if windows && isCommentedLocalhost(line) {
-				h.builtInLocalhost = true
-			}
-			n++
+	blocks := strings.Count(text, beginPrefix)
+	h := &Hosts{sections: make([]section, 0, 2*blocks+1), byOwner: make(map[string][]int, blocks)}
+	off, line := 0, 1
+	add := func(kind pieceKind, owner string, end int) {
+		if end == off {
+			return
 		}
-		off = end
+		if kind == blockPiece && h.byOwner[owner] == nil {
+			h.owners = append(h.owners, owner)
+		}
+		if kind == blockPiece || kind == 0 {
+			h.byOwner[owner] = append(h.byOwner[owner], len(h.sections))
+		}
+		h.sections = append(h.sections, section{kind: kind, owner: owner, line: line, text: text[off:end]})
+		off, line = end, line+strings.Count(text[off:end], "\n")
 	}
 	for p := range pieces(data) {
-		if p.kind == freePiece {
-			continue
-		}
-		readTo(p.line, "")
-		owner := string(p.owner)
-		_, seen := h.byOwner[owner]
-		h.checkPiece(p.kind, n, owner, seen)
-		if p.kind == blockPiece {
-			if !seen {
-				h.owners, h.byOwner[owner] = append(h.owners, owner), nil
-			}
-			readTo(p.end, owner)
+		if p.kind != freePiece {
+			add(0, "", p.line)
+			add(p.kind, string(p.owner), p.end)
 		}
 	}
-	readTo(len(text), "")
+	add(0, "", len(text))
 	return h, nil
 }
 
-func (h *Hosts) addLine(line string, n int, owner string) {
-	e, ok := parseLine(line)
-	if ok {
-		h.byOwner[owner] = append(h.byOwner[owner], len(h.records))
-		h.records = append(h.records, record{Entry: e, owner: owner, line: n})
+// entries yields the line number and the entry of each line that parses.
+func (s section) entries(yield func(int, Entry) bool) {
+	n := s.line
+	for line := range strings.Lines(s.text) {
+		if e, ok := parseLine(line); ok && !yield(n, e) {
+			return
+		}
+		n++
 	}
-	h.checkLine(line, n, owner, e, ok)
 }
 
 // Owners returns the owners that have a block, in the order of the file.
@@ -92,24 +84,31 @@ func (h *Hosts) Owners() []string {
 func (h *Hosts) Entries(owner string) []Entry {
 	var entries []Entry
 	for _, i := range h.byOwner[owner] {
-		entries = append(entries, Entry{Addr: h.records[i].Addr, Names: slices.Clone(h.records[i].Names)})
+		for _, e := range h.sections[i].entries {
+			entries = append(entries, e)
+		}
 	}
 	return entries
 }
 
 // Lookup returns every line that has name, in the order of the file. It ignores
-// case and a trailing dot, which not every resolver does.
+// case and a trailing dot, which not every resolver does. Each call reads all
+// the lines.
 func (h *Hosts) Lookup(name string) []Match {
 	name = nameKey(name)
 	var matches []Match
-	for _, r := range h.records {
-		if slices.ContainsFunc(r.Names, func(n string) bool { return nameKey(n) == name }) {
-			matches = append(matches, r.match())
+	for _, s := range h.sections {
+		for line, e := range s.entries {
+			if e.has(name) {
+				matches = append(matches, Match{Addr: e.Addr, Owner: s.owner, Line: line})
+			}
 		}
 	}
 	return matches
 }
 
-func (r record) match() Match { return Match{Addr: r.Addr, Owner: r.owner, Line: r.line} }
+func (e Entry) has(key string) bool {
+	return slices.ContainsFunc(e.Names, func(name string) bool { return nameKey(name) == key })
+}
 
 func nameKey(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }

@@ -3,7 +3,6 @@ package hostsfile
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 )
@@ -47,124 +46,60 @@ const (
 
 // Problems returns the file's problems, ordered by line.
 func (h *Hosts) Problems() []Problem {
-	problems := slices.Concat(h.problems, h.conflicts())
-	if !h.builtInLocalhost && len(h.Lookup("localhost")) == 0 {
+	var problems []Problem
+	localhost := false
+	for i, s := range h.sections {
+		n := s.line
+		report := func(kind ProblemKind, message string) {
+			problems = append(problems, Problem{Line: n, Kind: kind, Owner: s.owner, Message: message})
+		}
+		switch {
+		case s.kind == beginPiece:
+			report(ProblemOrphanMarker, "Begin marker of "+quote(s.owner)+" has no End")
+		case s.kind == endPiece:
+			report(ProblemOrphanMarker, "End marker of "+quote(s.owner)+" has no Begin")
+		case s.kind == blockPiece && h.byOwner[s.owner][0] != i:
+			report(ProblemDuplicateBlock, quote(s.owner)+" has more than one block")
+		}
+		windows := strings.Contains(s.text, "\r\n") || strings.Contains(s.text, "within DNS")
+		for line := range strings.Lines(s.text) {
+			e := checkLine(line, report)
+			if comment, ok := strings.CutPrefix(line, "#"); ok && windows {
+				e, _ = parseLine(comment) // Windows has localhost built in, and says so in a comment
+			}
+			localhost = localhost || e.has("localhost")
+			n++
+		}
+	}
+	if !localhost {
 		problems = append(problems, Problem{Kind: ProblemNoLocalhost, Message: "no entry for localhost"})
 	}
+	problems = append(problems, h.conflicts()...)
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return problems
 }
 
-func (h *Hosts) report(kind ProblemKind, line int, owner, message string) {
-	h.problems = append(h.problems, Problem{Line: line, Kind: kind, Owner: owner, Message: message})
-}
-
-func (h *Hosts) checkPiece(kind pieceKind, n int, owner string, hasBlock bool) {
-	switch {
-	case kind == beginPiece:
-		h.report(ProblemOrphanMarker, n, owner, "Begin marker of "+quote(owner)+" has no End")
-	case kind == endPiece:
-		h.report(ProblemOrphanMarker, n, owner, "End marker of "+quote(owner)+" has no Begin")
-	case hasBlock:
-		h.report(ProblemDuplicateBlock, n, owner, quote(owner)+" has more than one block")
-	}
-}
-
-func (h *Hosts) checkLine(line string, n int, owner string, e Entry, isEntry bool) {
+// checkLine reports what is wrong with a line, and returns its entry, if any.
+func checkLine(line string, report func(ProblemKind, string)) Entry {
+	e, isEntry := parseLine(line)
 	line = strings.TrimRight(line, blanks+"\n")
 	text := strings.Trim(uncommented(line), blanks)
 	switch {
 	case strings.Contains(line, "\x00"):
-		h.report(ProblemNUL, n, owner, "NUL bytes hide the rest of the line from resolvers")
+		report(ProblemNUL, "NUL bytes hide the rest of the line from resolvers")
 	case isEntry && strings.HasPrefix(line, bom):
-		h.report(ProblemBOM, n, owner, "a byte order mark hides this entry from resolvers; save the file without one")
+		report(ProblemBOM, "a byte order mark hides this entry from resolvers; save the file without one")
 	case isEntry || text == "":
 	case slices.ContainsFunc(fields(text)[1:], isAddr):
-		h.report(ProblemSwapped, n, owner, "the address has to come before the names: "+quote(text))
+		report(ProblemSwapped, "the address has to come before the names: "+quote(text))
 	default:
-		h.report(ProblemBadLine, n, owner, "not an address followed by names: "+quote(text))
+		report(ProblemBadLine, "not an address followed by names: "+quote(text))
 	}
 	switch {
 	case len(line) > maxLine || isEntry && len(line) == maxLine: // a name needs its newline
-		h.report(ProblemLongLine, n, owner, fmt.Sprintf("the line has %d bytes; musl splits it after %d", len(line)+1, maxLine))
-	case isEntry && len(e.Names) > maxNames:
-		h.report(ProblemLongLine, n, owner, fmt.Sprintf("the line has %d names; Windows reads %d", len(e.Names), maxNames))
+		report(ProblemLongLine, fmt.Sprintf("the line has %d bytes; musl splits it after %d", len(line)+1, maxLine))
+	case len(e.Names) > maxNames:
+		report(ProblemLongLine, fmt.Sprintf("the line has %d names; Windows reads %d", len(e.Names), maxNames))
 	}
-}
-
-func isCommentedLocalhost(line string) bool {
-	comment, ok := strings.CutPrefix(line, "#")
-	if !ok {
-		return false
-	}
-	e, ok := parseLine(comment)
-	return ok && e.Names[0] == "localhost"
-}
-
-func (h *Hosts) conflicts() []Problem {
-	type key struct {
-		name string
-		is4  bool
-	}
-	// Only a name in some block can have two owners. That rules out a blocklist.
-	inBlock := map[string]bool{}
-	for _, owner := range h.owners {
-		for _, i := range h.byOwner[owner] {
-			for _, name := range h.records[i].Names {
-				inBlock[nameKey(name)] = true
-			}
-		}
-	}
-	var keys []key
-	groups := map[key][]Match{}
-	for _, r := range h.records {
-		r.Addr = r.Addr.Unmap()
-		for _, name := range r.Names {
-			k := key{nameKey(name), r.Addr.Is4()}
-			if !inBlock[k.name] {
-				continue
-			}
-			if group := groups[k]; len(group) == 0 {
-				keys, groups[k] = append(keys, k), []Match{r.match()}
-			} else if group[len(group)-1].Line != r.line {
-				groups[k] = append(group, r.match())
-			}
-		}
-	}
-
-	var problems []Problem
-	for _, k := range keys {
-		rivals := rivals(groups[k])
-		for _, m := range groups[k] {
-			if i := slices.IndexFunc(rivals, func(r Match) bool { return r.Owner != m.Owner && r.Addr != m.Addr }); i >= 0 {
-				message := fmt.Sprintf("%s is %v here, but %v on line %d", quote(k.name), m.Addr.WithZone(""), rivals[i].Addr.WithZone(""), rivals[i].Line)
-				problems = append(problems, Problem{Line: m.Line, Kind: ProblemConflict, Owner: m.Owner, Message: message})
-			}
-		}
-	}
-	return problems
-}
-
-// rivals returns the lines to compare each line of one name with, or none if
-// all owners give it the same addresses. Two for each owner and each address
-// are enough to find any conflict, and end every search within five steps.
-func rivals(group []Match) []Match {
-	if len(group) < 2 {
-		return nil
-	}
-	var kept []Match
-	pairs, owners, addrs := map[Match]bool{}, map[string]int{}, map[netip.Addr]int{}
-	for _, m := range group {
-		pair, weight := Match{Addr: m.Addr, Owner: m.Owner}, 0
-		if !pairs[pair] && owners[m.Owner] < 2 && addrs[m.Addr] < 2 {
-			kept, weight = append(kept, m), 1
-		}
-		pairs[pair] = true
-		owners[m.Owner] += weight
-		addrs[m.Addr] += weight
-	}
-	if len(pairs) == len(owners)*len(addrs) {
-		return nil
-	}
-	return kept
+	return e
 }
