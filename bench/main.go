@@ -1,0 +1,131 @@
+//go:build linux
+
+// Bench compares hostsfile with its peers in one run, on scratch files only.
+//
+//	go run . [speed] [costs] [scale] [safety] [fairness]
+//
+// With no argument it runs them all. docs/benchmarks.md has the method.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// dir holds the scratch files. TMPDIR chooses its disk.
+var dir string
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == "child" {
+		child(os.Args[2:])
+		return
+	}
+	parts := map[string]func(){"speed": speed, "costs": costs, "scale": scale, "safety": safety, "fairness": fairness}
+	names := os.Args[1:]
+	if len(names) == 0 {
+		names = []string{"speed", "costs", "scale", "safety", "fairness"}
+	}
+	for _, name := range names {
+		if parts[name] == nil {
+			log.Fatalf("unknown part %q", name)
+		}
+	}
+
+	var err error
+	dir, err = os.MkdirTemp("", "hostsfile-bench")
+	check(err)
+	defer os.RemoveAll(dir)
+	fmt.Printf("%s, %d CPUs\n", runtime.Version(), runtime.NumCPU())
+	for _, name := range names {
+		parts[name]()
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+// scratch returns a new file with content, in a folder of its own.
+func scratch(content string) string {
+	folder, err := os.MkdirTemp(dir, "")
+	check(err)
+	path := filepath.Join(folder, "hosts")
+	check(os.WriteFile(path, []byte(content), 0o644))
+	return path
+}
+
+const localhost = "127.0.0.1\tlocalhost\n"
+
+// blocklist returns a file of n lines.
+func blocklist(n int) string {
+	var b strings.Builder
+	b.WriteString(localhost)
+	for i := 1; i < n; i++ {
+		if i%100 == 0 {
+			fmt.Fprintf(&b, "# section %d of the list, with a note on its source\n", i/100)
+		} else {
+			fmt.Fprintf(&b, "0.0.0.0\tads-%d.tracker.test\n", i)
+		}
+	}
+	return b.String()
+}
+
+// A cost is the median of a function's runs.
+type cost struct {
+	time          time.Duration
+	bytes, allocs uint64
+}
+
+// measure runs the functions in turn, so that a slow spell hits them alike. One
+// that has used up its share of time runs no more than three times.
+func measure(rounds int, fns ...func() error) []cost {
+	const share = 3 * time.Second
+	// Collecting only between runs keeps the heap mapped. Otherwise page faults
+	// fall on one function or another by chance, and swamp a read.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	runs, spent := make([][]cost, len(fns)), make([]time.Duration, len(fns))
+	for round := range rounds {
+		for i, fn := range fns {
+			if round >= 3 && spent[i] > share {
+				continue
+			}
+			syscall.Sync() // or a writer that does not sync would leave its bill to the next
+			runtime.GC()
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			start := time.Now()
+			check(fn())
+			took := time.Since(start)
+			runtime.ReadMemStats(&after)
+			spent[i] += took
+			runs[i] = append(runs[i], cost{took, after.TotalAlloc - before.TotalAlloc, after.Mallocs - before.Mallocs})
+		}
+	}
+	var medians []cost
+	for _, r := range runs {
+		slices.SortFunc(r, func(a, b cost) int { return int(a.time - b.time) })
+		medians = append(medians, r[len(r)/2])
+	}
+	return medians
+}
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()*1000) }
+
+func table(title string, columns ...string) {
+	fmt.Printf("\n%s\n\n", title)
+	row(columns...)
+	fmt.Println(strings.Repeat("|---", len(columns)) + "|")
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
