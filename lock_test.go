@@ -51,7 +51,7 @@ func TestWaiterGoesOn(t *testing.T) {
 		want    string
 	}{
 		"holder commits":   {(*tk.Child).Resume, tk.Base + blockB + blockA},
-		"holder is killed": {(*tk.Child).Kill, tk.Base + blockA},
+		"holder is killed": {func(c *tk.Child) { c.Process.Kill() }, tk.Base + blockA},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tk.BothModes(t, func(t *testing.T, inPlace bool) {
@@ -103,7 +103,10 @@ func TestCallbackCannotTakeTheLockAgain(t *testing.T) {
 }
 
 func TestWaitersCostNoThreads(t *testing.T) {
-	descriptors := func() int { // 0 where there is no such folder
+	descriptors := func() int {
+		if runtime.GOOS == "windows" { // Wine would list its server's
+			return 0
+		}
 		open, _ := os.ReadDir("/dev/fd")
 		return len(open)
 	}

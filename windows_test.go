@@ -47,6 +47,7 @@ func TestLocksOnlyTheFarByte(t *testing.T) {
 func TestReadOnlyAttribute(t *testing.T) {
 	path := tk.Scratch(t, blockA)
 	tk.Must(t, os.Chmod(path, 0o444))
+	tk.Need(t, tk.Append(path, "") != nil, "a system that enforces the attribute, unlike Wine under root")
 	tk.Must(t, hostsfile.Update(path, "a", one))
 	wantError(t, hostsfile.Update(path, "a", two), fs.ErrPermission)
 	same(t, tk.Stat(t, path).Mode().Perm(), 0o444)

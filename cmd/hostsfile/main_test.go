@@ -153,6 +153,7 @@ func TestTimeout(t *testing.T) {
 func TestPermissionErrorSaysWhatToDo(t *testing.T) {
 	path := tk.Scratch(t, tk.Base)
 	tk.Must(t, os.Chmod(path, 0o444))
+	tk.Need(t, runtime.GOOS != "windows" || tk.Append(path, "") != nil, "a system that enforces the attribute, unlike Wine under root")
 	_, err := refused.Start(t, path, nil).Finish()
 	want := map[bool]string{true: "administrator", false: "sudo"}[runtime.GOOS == "windows"]
 	if err == nil || !strings.Contains(err.Error(), "exit status 1") || !strings.Contains(err.Error(), want) {

@@ -69,6 +69,9 @@ func Truncate(f *os.File, size int64) error { return f.Truncate(size) }
 // Touch sets a file's times to the present, which needs only write access.
 func Touch(path string) error { return os.NewSyscallError("utimes", unix.Utimes(path, nil)) }
 
+// A FileID tells files apart, as a map key.
+type FileID struct{ dev, ino uint64 }
+
 // ID identifies the file that info describes.
 func ID(_ string, info fs.FileInfo) FileID {
 	st := info.Sys().(*syscall.Stat_t)

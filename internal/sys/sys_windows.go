@@ -111,5 +111,8 @@ func retry(op func() error) error {
 // Touch sets a file's modification time to the present.
 func Touch(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
 
+// A FileID tells files apart, as a map key.
+type FileID struct{ path string }
+
 // ID identifies a file by its path: while it is locked, it cannot be replaced.
 func ID(path string, _ fs.FileInfo) FileID { return FileID{path: path} }
