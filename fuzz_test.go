@@ -196,7 +196,7 @@ func eachTrial(t *testing.T, n int, check func(trial) error) {
 }
 
 func fuzzTrials(f *testing.F, check func(trial) error) {
-	for _, data := range []string{"", "\x1a\x16\x18", "\x12\x19\x11\x13", "\x1e\x17\x1d\x18\x16", "\x1b\x10\x19\x14\x1e\x1c", "x\x00\r\n\x0f\x10"} {
+	for _, data := range []string{"", "\x1a\x16\x18", "\x12\x19\x11\x13", "\x1e\x17\x1d\x18\x16", "\x1b\x10\x19\x14\x1e\x1c", "x\x00\r\n\x0f\x10", "\x12\x10\x19\x1d\x13"} {
 		f.Add([]byte(data), "etcd-events", "db.test|db", uint8(len(data)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, owner, names string, repeat uint8) {

@@ -62,11 +62,18 @@ func TestAppendInTheLastMoment(t *testing.T) {
 	const late = "192.0.2.9\tlate.test\n"
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		t.Parallel()
-		s := scenario{Before: tk.Base + blockA(1), Entries: 2, InPlace: inPlace}
-		s.onFirstCall = func() { tk.Must(t, tk.Append(s.Path, late)) }
-		calls := map[bool]string{false: "renameat,renameat2", true: "write"}[inPlace]
-		s.trace(t, tk.Dir(t), "-e", "trace="+calls, "-e", "inject="+calls+":delay_enter=500000:when=1")
+		s := scenario{Before: tk.Base + blockA(1), Entries: 2, InPlace: inPlace, at: "renameat"}
+		held := "renameat,renameat2"
+		if inPlace {
+			s.at, held = "write", "write"
+		}
+		// As long as the first free line that is appended, so that the next one takes its offset.
+		s.meddle = func() { tk.Must(t, tk.Append(s.Path, fmt.Sprintf("%-51s\n", strings.TrimSpace(late)))) }
+		_, calls := s.trace(t, tk.Dir(t), "-e", "trace=write,fsync,"+held, "-e", "inject="+held+":delay_enter=500000:when=1")
 		wantIn(t, tk.Read(t, s.Path), tk.Lines(tk.Entries("a", 2)))
+		if _, afterCarrying, ok := strings.Cut(calls, `/hosts>, "192.0.2.9`); ok {
+			wantIn(t, afterCarrying, "fsync(")
+		}
 		tk.Must(t, recovers(hostsfile.File{Path: s.Path, InPlace: inPlace}, "127.0.0.1\tlocalhost\n"+late))
 	})
 }

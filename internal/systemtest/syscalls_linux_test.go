@@ -31,7 +31,9 @@ type scenario struct {
 	Edit    bool // through Edit, to tk.Base and the block
 	Entries int
 
-	onFirstCall func() // runs as soon as strace shows the start of a call
+	// meddle runs as soon as strace shows the start of the first call named at.
+	at     string
+	meddle func()
 }
 
 // traced makes a change on one thread, for strace to follow, and exits with 0
@@ -81,8 +83,13 @@ func (s *scenario) trace(t *testing.T, dir string, args ...string) (code int, ca
 	first, _ := output.ReadString('\n')
 	tk.Need(t, strings.Contains(first, "attached"), "permission to trace: "+first)
 	child.Resume()
-	if output.Peek(1); s.onFirstCall != nil {
-		s.onFirstCall()
+	for s.meddle != nil {
+		text, err := output.ReadString('(')
+		tk.Must(t, err)
+		if strings.HasPrefix(text[strings.LastIndexByte(text, '\n')+1:], s.at) {
+			s.meddle()
+			break
+		}
 	}
 	rest, _ := io.ReadAll(output)
 	if _, err := child.Finish(); child.ProcessState.ExitCode() == 1 {
