@@ -12,7 +12,7 @@ import (
 // An Entry gives names to an address.
 //
 // A name is 1 to 253 ASCII letters, digits, hyphens, underscores and dots,
-// with no empty label, and is not itself an address. Order and case are kept.
+// with no empty label, and does not look like an address. Order and case are kept.
 // An entry with more than 9 names, or too long for musl, is written as several
 // lines. An IPv4-mapped address is written as IPv4.
 type Entry struct {
@@ -104,7 +104,9 @@ func nameFault(name string) string {
 	case len(name) > maxName:
 		return fmt.Sprintf("is longer than %d bytes", maxName)
 	case isAddr(name):
-		return "is an address: address and name are swapped"
+		return "is an address: address and name are swapped, or two entries run together"
+	case strings.Count(name, ".") >= 3 && strings.Trim(name, "0123456789.") == "":
+		return "looks like a mistyped address"
 	case bad >= 0 && name[bad] == '*':
 		return "is a pattern: a hosts file has no wildcards"
 	case bad >= 0 && name[bad] >= utf8.RuneSelf:

@@ -39,6 +39,7 @@ func TestProblems(t *testing.T) {
 		"one owner":           {tk.Base + block("a", "x=::1", "x=::2"), ""},
 		"cut head":            {"r-data\n#\n" + blockA, "0 no-localhost, 1 bad-line"},
 		"bad lines":           {tk.Base + "192.0.2.1\n192.0.2.256 x\n", "2 bad-line, 3 bad-line"},
+		"run together":        {tk.Base + "192.0.2.1 a\r192.0.2.2 b\n", "2 bad-line"},
 		"swapped":             {tk.Base + tk.Begin("a") + "box.test 192.0.2.3\n" + tk.End("a"), "3 swapped a"},
 		"NULs":                {tk.Base + "\x00\x00" + blockA, "2 nul a"},
 		"BOM":                 {"\ufeff" + tk.Base, "1 bom"},

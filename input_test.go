@@ -68,7 +68,7 @@ func TestRefusesOtherEncodings(t *testing.T) {
 		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 			data, err := binary.Append(nil, order, utf16.Encode([]rune(text)))
 			tk.Must(t, err)
-			files[string(data)] = "UTF-16"
+			files[string(data)] = "UTF-16" + order.String()[:1] + "E"
 		}
 	}
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
@@ -119,6 +119,8 @@ func TestParseEntries(t *testing.T) {
 		"db = [2001:db8::5]":        "2001:db8::5\tdb",
 		"web:2001:db8::5":           "2001:db8::5\tweb",
 		"db:2001:db8::5":            "2001:db8::5\tdb",
+		"db: 192.0.2.5":             "192.0.2.5\tdb",
+		"dc01:fd00::1":              "fd00::1\tdc01",
 		"db:::1":                    "::1\tdb",
 		"db:[::1]":                  "::1\tdb",
 		"123=192.0.2.5":             "192.0.2.5\t123",
@@ -129,24 +131,29 @@ func TestParseEntries(t *testing.T) {
 		same(t, tk.Lines(specs(spec)), want+"\n")
 	}
 	for spec, cause := range map[string]string{
-		"db 192.0.2.5":        "swapped",
-		"db fd00:1::5":        "swapped",
-		"192.0.2.5:db":        "swapped",
-		"192.0.2.5=db":        "swapped",
-		"2001:db8::5":         "no name",
-		"fd00:1::5":           "no name",
-		"fe80::1":             "no name",
-		"192.0.2.5":           "no name",
-		"192.0.2.5 # db":      "no name",
-		"=192.0.2.5":          "no name",
-		"123:192.0.2.5":       "IPv6",
-		"db:host-gateway":     `"host-gateway" is not an IP address`,
-		"192.0.2.300 db":      "not an IP address",
-		"db":                  "not an IP address",
-		"192.0.2.5 a#b":       "'#'",
-		"::1 a # x\n::2 b":    "more than one line",
-		"":                    "no address",
-		"# 192.0.2.5 db.test": "no address",
+		"db 192.0.2.5":             "swapped",
+		"db fd00:1::5":             "swapped",
+		"192.0.2.5:db":             "swapped",
+		"192.0.2.5=db":             "swapped",
+		"2001:db8::5":              "no name",
+		"fd00:1::5":                "no name",
+		"2a00:1450:4001::200e":     "no name",
+		"fe80:::1":                 "IPv6",
+		"[::1] db":                 `"[::1]" is not an IP address`,
+		"192.0.2.5:80 db":          `"192.0.2.5:80" is not an IP address`,
+		"192.0.2.300 db:192.0.2.1": "mistyped",
+		"fe80::1":                  "no name",
+		"192.0.2.5":                "no name",
+		"192.0.2.5 # db":           "no name",
+		"=192.0.2.5":               "no name",
+		"123:192.0.2.5":            "IPv6",
+		"db:host-gateway":          `"host-gateway" is not an IP address`,
+		"192.0.2.300 db":           "not an IP address",
+		"db":                       "not an IP address",
+		"192.0.2.5 a#b":            "'#'",
+		"::1 a # x\n::2 b":         "more than one line",
+		"":                         "no address",
+		"# 192.0.2.5 db.test":      "no address",
 	} {
 		_, err := hostsfile.ParseEntries("192.0.2.1 ok", spec)
 		wantError(t, err, hostsfile.ErrInvalid, cause)

@@ -61,7 +61,7 @@ func checkFile(info fs.FileInfo) error {
 	case info.IsDir():
 		return fmt.Errorf("%w: not a regular file: %w", ErrInvalid, syscall.EISDIR)
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%w: not a regular file, but of mode %v", ErrInvalid, info.Mode())
+		return fmt.Errorf("%w: not a regular file, but a device, pipe or socket", ErrInvalid)
 	case info.Size() > maxSize:
 		return ErrTooLarge
 	}

@@ -20,7 +20,7 @@ const (
 	blanks = " \t\r\v\f"
 	bom    = "\xef\xbb\xbf"
 
-	// maxSize bounds memory, since an update holds the file twice. It is
+	// maxSize bounds memory, since an update holds the file at least twice. It is
 	// about ten times a blocklist of a million lines.
 	maxSize = 256 << 20
 )
@@ -136,7 +136,11 @@ func checkText(data []byte) error {
 	case len(data) > maxSize:
 		return ErrTooLarge
 	case isUTF16(data):
-		return fmt.Errorf("%w: the file is UTF-16; convert it to UTF-8, such as with iconv -f UTF-16 -t UTF-8", ErrEncoding)
+		order := "LE"
+		if data[0] == 0 || data[0] == 0xfe {
+			order = "BE"
+		}
+		return fmt.Errorf("%w: the file looks like UTF-16; convert it to UTF-8, such as with iconv -f UTF-16%s -t UTF-8", ErrEncoding, order)
 	case bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') >= 0:
 		return fmt.Errorf(`%w: lines end in CR alone; convert them to LF, such as with tr '\r' '\n'`, ErrEncoding)
 	}

@@ -28,7 +28,8 @@ const (
 	// ProblemConflict is a name to which owners give different addresses of one
 	// family. Lines outside every block count as one owner. Each line gets one.
 	ProblemConflict ProblemKind = "conflict"
-	// ProblemBadLine is a line that is not an entry, a comment or blank.
+	// ProblemBadLine is a line that is not an entry, a comment or blank, or
+	// is two entries run together.
 	ProblemBadLine ProblemKind = "bad-line"
 	// ProblemSwapped is a line with a name before the address.
 	ProblemSwapped ProblemKind = "swapped"
@@ -89,6 +90,8 @@ func checkLine(line string, report func(ProblemKind, string)) Entry {
 		report(ProblemNUL, "NUL bytes hide the rest of the line from resolvers")
 	case isEntry && strings.HasPrefix(line, bom):
 		report(ProblemBOM, "a byte order mark hides this entry from resolvers; save the file without one")
+	case slices.ContainsFunc(e.Names, isAddr):
+		report(ProblemBadLine, "an address stands among the names: "+quote(text))
 	case isEntry || text == "":
 	case slices.ContainsFunc(fields(text)[1:], isAddr):
 		report(ProblemSwapped, "the address has to come before the names: "+quote(text))

@@ -16,9 +16,10 @@ import (
 //	db=2001:db8::5
 //
 // The second is that of Docker's --add-host and Nomad's extra_hosts. It splits
-// at the first colon, and its address may be in brackets. Where the name could
-// be the head of an IPv6 address, as one of digits alone is, the spec is
-// refused: use the third form. Docker's host-gateway is the caller's to expand.
+// at the first colon, and its address may be in brackets. A name there that
+// could start a real IPv6 address is refused: all digits, or four hex digits as
+// in 2a00, fd00 or fe80. Use the third form for those. Docker's host-gateway is
+// the caller's to expand.
 //
 // A comment starts at a '#' that follows white space. A spec that is empty or
 // has several lines is refused. Every error matches [ErrInvalid].
@@ -51,27 +52,24 @@ func parseSpec(spec string) (Entry, error) {
 	if len(words) == 0 {
 		return Entry{}, errors.New("no address and no name")
 	}
-	first, firstErr := netip.ParseAddr(words[0])
-	if firstErr == nil && len(words) > 1 {
-		return Entry{Addr: first, Names: words[1:]}, nil
+	if addr, err := netip.ParseAddr(words[0]); err == nil && len(words) > 1 {
+		return Entry{Addr: addr, Names: words[1:]}, nil
 	}
 
 	spec = strings.Join(words, " ")
 	names, text, found := strings.Cut(spec, "=")
 	if !found {
-		if len(words) > 1 && slices.ContainsFunc(words, isAddr) {
-			return Entry{}, errSwapped
-		}
 		names, text, found = strings.Cut(spec, ":")
-		digits := strings.Trim(names[strings.LastIndexByte(names, ' ')+1:], "0123456789") == ""
-		if firstErr == nil && (digits || !isAddr(text) || first.IsPrivate() || first.IsLinkLocalUnicast()) {
-			return Entry{Addr: first}, nil // a bare address, which check refuses
-		}
-		if !found {
+		torn := startsIPv6(names[strings.LastIndexByte(names, ' ')+1:])
+		switch {
+		case isAddr(spec) && (torn || !isAddr(text)):
+			return Entry{}, errors.New("no name for the address")
+		case !strings.Contains(words[0], ":") && slices.ContainsFunc(words, isAddr):
+			return Entry{}, errSwapped
+		case !found || strings.Contains(strings.TrimSpace(text), " "):
 			return Entry{}, fmt.Errorf("%s is not an IP address; write ADDRESS NAME, NAME:ADDRESS or NAME=ADDRESS", quote(words[0]))
-		}
-		if digits {
-			return Entry{}, errors.New("no name before the colon, or one that looks like part of an IPv6 address")
+		case torn:
+			return Entry{}, errors.New("no name before the colon, or one that looks like part of an IPv6 address; write NAME=ADDRESS")
 		}
 	}
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
@@ -84,6 +82,14 @@ func parseSpec(spec string) (Entry, error) {
 		return Entry{}, fmt.Errorf("%s is not an IP address", quote(text))
 	}
 	return Entry{Addr: addr, Names: fields(names)}, nil
+}
+
+// startsIPv6 reports whether name is all digits, or the first group of a
+// global, private or link-local address.
+func startsIPv6(name string) bool {
+	addr, err := netip.ParseAddr(name + "::")
+	return strings.Trim(name, "0123456789") == "" ||
+		err == nil && (addr.As16()[0]>>5 == 1 || addr.IsPrivate() || addr.IsLinkLocalUnicast())
 }
 
 // FromAddrMap turns a map from address to names into the entries that

@@ -70,6 +70,11 @@ type (
 )
 
 func (c *call) set(args []string) error {
+	if first, _, ok := strings.Cut(args[0], " "); ok {
+		if _, err := netip.ParseAddr(first); err == nil {
+			return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", args[0]))
+		}
+	}
 	entries, err := c.entries(args[1:])
 	if err != nil {
 		return err

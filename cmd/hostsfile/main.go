@@ -63,16 +63,23 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		c.warn(err.Error())
 		c.warn(`run "hostsfile help" for usage`)
 		return exitUsage
-	case errors.Is(err, fs.ErrPermission) && runtime.GOOS == "windows":
-		c.warn(err.Error())
-		c.warn("run it as administrator, clear the file's read-only attribute, or name another file with -file")
 	case errors.Is(err, fs.ErrPermission):
 		c.warn(err.Error())
-		c.warn("run it as root (sudo), see that the file is not immutable, or name another file with -file")
+		c.warn(permissionHint())
 	default:
 		c.warn(err.Error())
 	}
 	return exitFailure
+}
+
+func permissionHint() string {
+	switch {
+	case runtime.GOOS == "windows":
+		return "run it as administrator, and see that the file is not marked read-only"
+	case os.Geteuid() == 0:
+		return "root is refused too: if the file is immutable, clear that with chattr -i or chflags"
+	}
+	return "run it as root (sudo), get access to the file (chmod), or choose another with -file"
 }
 
 func (c *call) dispatch(args []string) error {
@@ -115,7 +122,7 @@ func (c *call) flags() *flag.FlagSet {
 	flags.StringVar(&c.file.Path, "file", hostsfile.DefaultPath(), "the `path` of the hosts file")
 	flags.BoolVar(&c.file.InPlace, "in-place", false, "always keep the inode: for a file that is, or will be, mounted elsewhere")
 	flags.BoolVar(&c.file.DryRun, "dry-run", false, "show the lines that would go and come, and write nothing")
-	flags.DurationVar(&c.timeout, "timeout", 30*time.Second, "how long to wait for the lock")
+	flags.DurationVar(&c.timeout, "timeout", 30*time.Second, "how long to wait for the lock, such as 5s")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	return flags
 }

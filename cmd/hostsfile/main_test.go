@@ -65,6 +65,7 @@ func TestCommands(t *testing.T) {
 		{args: "set|a", code: 2, stderr: "set OWNER ENTRY..."},
 		{args: "set|a|-", stdin: "# nothing\n", code: 2, stderr: "no entries"},
 		{args: "set|a|-|db:192.0.2.1", code: 2, stderr: "standard input"},
+		{args: "set|::1 x|::2 y", code: 2, stderr: "owner has to come first"},
 		{args: "remove|a|b", code: 2, stderr: "remove OWNER"},
 		{args: "remove|a|-dryrun", code: 2, stderr: "-dryrun"},
 		{args: "remove|a|-timeout=0", code: 2, stderr: "-timeout"},
