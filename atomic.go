@@ -163,7 +163,10 @@ func newTemp(path string, data []byte, mode renameio.Option) (_ *temp, err error
 		}
 	}()
 	if err = os.Mkdir(t.private, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot create a file in its folder: %w", err)
+	}
+	if info, err := os.Stat(t.private); err == nil && info.Mode().Perm() != 0o700 {
+		os.Chmod(t.private, info.Mode()|0o700) // undoes a umask such as 0177
 	}
 	if t.PendingFile, err = renameio.NewPendingFile(path, renameio.WithTempDir(safeToClean(t.private)), mode); err != nil {
 		return nil, err

@@ -28,6 +28,7 @@ var (
 var (
 	errMoved       = errors.New("a program that takes no lock keeps changing the file")
 	errNotRestored = errors.New("the old content was not restored")
+	errOverrun     = fmt.Errorf("a program that takes no lock rewrote the file during the update; %w", errNotRestored)
 )
 
 // pathError names the operation and the path, each once.

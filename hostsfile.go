@@ -38,7 +38,7 @@ func ReadFile(path string) ([]byte, error) {
 }
 
 // WriteFile is [os.WriteFile] under the lock, written as by [File.Edit]. Only
-// a new file gets perm, less the umask.
+// a new file gets perm, less the umask. The lock needs read access too.
 //
 // ReadFile followed by WriteFile loses any update that comes between the two.
 // Use [Edit] to change a file.
@@ -85,7 +85,7 @@ type File struct {
 // A Result says what a call did, or in a dry run would do.
 //
 // Beside an error it is zero, with one exception: Changed is true if the error
-// came too late to leave the old content. Repeating an update then completes it.
+// came too late to leave the old content. The error says what is there instead.
 type Result struct {
 	// Changed is false if the file was as wanted, and so was not written.
 	Changed bool
@@ -145,7 +145,8 @@ func (f File) update(ctx context.Context, owner string, choose func(layout) ([]E
 // The callback gets a copy, and may modify it. If it returns an error or
 // panics, the lock is released and nothing changes. It runs again if a program
 // that takes no lock changes the file meanwhile. It must not call this package
-// on the same file, which would wait for its own lock.
+// on the same file, which would wait for its own lock; nor, if the file is
+// missing, on another missing one in its folder.
 //
 // Edit cannot know which lines are the caller's. So where the file is written
 // in place, a reader that takes no lock, or a crash, can see the range that
@@ -164,12 +165,14 @@ func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) 
 // Read returns the content under a shared lock. A missing file is an error
 // that matches [fs.ErrNotExist], whatever Initial is.
 func (f File) Read(ctx context.Context) ([]byte, error) {
-	f.DryRun = true
-	result, err := f.attempt(ctx, func(before []byte) (*change, error) {
-		if before == nil {
-			return nil, syscall.ENOENT
-		}
-		return nil, nil
-	})
-	return result.Before, osError("read", f.Path, err)
+	l, err := lock(ctx, f.Path, true)
+	if err != nil {
+		return nil, osError("read", f.Path, err)
+	}
+	defer l.unlock()
+	if l.file == nil {
+		return nil, osError("read", f.Path, syscall.ENOENT)
+	}
+	data, err := l.read()
+	return data, osError("read", f.Path, err)
 }

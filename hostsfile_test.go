@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -371,6 +372,16 @@ func TestMtimeAdvances(t *testing.T) {
 				t.Fatalf("update %d at %v took mtime from %v to %v", i, start, old, now)
 			}
 		}
+	})
+}
+
+func TestMtimeThatCannotAdvance(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := scratch(t, blockA, inPlace)
+		tk.Must(t, os.Chtimes(f.Path, time.Time{}, time.Unix(0, math.MaxInt64)))
+		old := tk.Stat(t, f.Path).ModTime()
+		update(t, f, "a", two)
+		same(t, tk.Stat(t, f.Path).ModTime().Equal(old), false)
 	})
 }
 

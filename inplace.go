@@ -2,7 +2,6 @@ package hostsfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,11 +37,17 @@ func (l *lockedFile) patch(steps []step) error {
 		return err
 	}
 	for i, s := range steps {
-		if err := p.do(s); errors.Is(err, errMoved) {
-			return err // the offsets are stale, so undoing is no safer than going on
-		} else if err != nil {
+		switch err := p.do(s); {
+		case err == errMoved && (i == 0 || len(s.old) == 0):
+			return err // space is claimed before any entry changes, so it can start over
+		case err == errMoved:
+			return errOverrun // the offsets are stale, so undoing is no safer than going on
+		case err != nil:
 			return p.undo(steps[:i+1], err)
 		}
+	}
+	if now, err := os.Stat(l.path); err == nil && !os.SameFile(now, l.info) {
+		return errOverrun
 	}
 	if err := advanceMtime(p.file, l.info.ModTime()); err != nil {
 		return p.undo(steps, err)

@@ -91,7 +91,9 @@ func (l *lockedFile) lockFolder(ctx context.Context, shared bool) error {
 	if shared || err != nil || !sys.CanLockFolder {
 		return nil // creating never replaces, so it is safe even so
 	}
-	if l.held, err = acquire(ctx, dir, info, false); err != nil {
+	if l.held, err = acquire(ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
+		return nil // creating will fail alike, but there may be nothing to create
+	} else if err != nil {
 		return err
 	}
 	if _, err := os.Stat(l.path); !errors.Is(err, fs.ErrNotExist) {

@@ -9,8 +9,10 @@ import (
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// coarsestTick is the longest step that a file system's clock takes: FAT's.
-const coarsestTick = 2 * time.Second
+const (
+	coarsestTick = 2 * time.Second // of any file system's clock: FAT's
+	century      = 100 * 365 * 24 * time.Hour
+)
 
 // advanceMtime gives f a time that no earlier content had, neither old's nor
 // that of a step on the way: Go's resolver and CoreDNS do not reload a file
@@ -22,6 +24,9 @@ func advanceMtime(f *os.File, old time.Time) error {
 	}
 	written := info.ModTime()
 	latest := later(old, written)
+	if time.Until(latest) > century { // nonsense, and maybe more than can be set
+		latest = time.Now()
+	}
 
 	for tick := time.Microsecond; tick < 2*coarsestTick; tick *= 2 {
 		err := os.Chtimes(f.Name(), time.Time{}, later(time.Now(), latest.Add(tick)))

@@ -218,10 +218,7 @@ func (p *planner) bySector(off int, text []byte, backward bool) {
 		p.write(off, text[:n])
 	default:
 		p.write(off, text[:n])
-		for rest := range slices.Chunk(text[n:], sectorSize) {
-			p.write(off+n, rest)
-			n += len(rest)
-		}
+		p.bySector(off+n, text[n:], backward)
 	}
 }
 

@@ -34,11 +34,22 @@ func CheckRename(f *os.File, path string) error {
 		return err
 	}
 	st, uid := info.Sys().(*syscall.Stat_t), uint32(os.Geteuid())
-	if !os.SameFile(info, named) || st.Nlink != 1 || uid != 0 && uid != st.Uid || mounted(f) {
+	if !os.SameFile(info, named) || st.Nlink != 1 || uid != 0 && uid != st.Uid || unmapped(st) || mounted(f) {
 		return unix.ENOTSUP
 	}
 	dir, _ := filepath.Split(path)
 	return unix.Faccessat(unix.AT_FDCWD, dir+".", unix.W_OK, unix.AT_EACCESS)
+}
+
+// unmapped reports whether an owner may lie outside this user namespace. Such a
+// one shows as nobody, and copying that would give the file to another user.
+func unmapped(st *syscall.Stat_t) bool {
+	const nobody, everyID = 65534, " 4294967295\n"
+	if st.Uid != nobody && st.Gid != nobody {
+		return false
+	}
+	ids, _ := os.ReadFile("/proc/self/uid_map")
+	return !strings.HasSuffix(string(ids), everyID)
 }
 
 // CopyMetadata gives dst the owner, extended attributes and mode of src, in

@@ -39,30 +39,24 @@ func mounted(f *os.File) bool {
 	if err != nil {
 		return true
 	}
-	proc, err := os.Open("/proc")
-	if err != nil {
-		return true
-	}
-	defer proc.Close()
-	pids, err := proc.Readdirnames(0)
-	if err != nil {
+	// Container tools in Go give single threads a namespace of their own.
+	processes, processErr := numbered("/proc/")
+	threads, threadErr := numbered("/proc/self/task/")
+	if processErr != nil || threadErr != nil {
 		return true
 	}
 
 	deadline := time.Now().Add(scanLimit)
 	seen := map[string]bool{}
-	for _, pid := range pids {
-		if pid[0] < '0' || pid[0] > '9' {
-			continue
-		}
+	for _, dir := range append(processes, threads...) {
 		if time.Now().After(deadline) {
 			return true
 		}
-		view := viewOf(pid)
+		view := viewOf(dir)
 		if seen[view] {
 			continue
 		}
-		table, err := os.ReadFile("/proc/" + pid + "/mountinfo")
+		table, err := os.ReadFile(dir + "/mountinfo")
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) ||
 			errors.Is(err, syscall.ESRCH) || errors.Is(err, syscall.EINVAL) {
 			continue // the process is hidden, or has ended
@@ -75,16 +69,30 @@ func mounted(f *os.File) bool {
 	return false
 }
 
-// viewOf returns a key that is equal for processes that see the same mounts:
-// their namespace and their root. For another user's process, it is the pid.
-func viewOf(pid string) string {
-	ns, err := os.Readlink("/proc/" + pid + "/ns/mnt")
+// numbered returns the paths of the processes or threads in dir.
+func numbered(dir string) ([]string, error) {
+	f, err := os.Open(dir)
 	if err != nil {
-		return pid
+		return nil, err
 	}
-	root, err := os.Readlink("/proc/" + pid + "/root")
-	if err != nil {
-		return pid
+	defer f.Close()
+	names, err := f.Readdirnames(0)
+	var paths []string
+	for _, name := range names {
+		if '0' <= name[0] && name[0] <= '9' {
+			paths = append(paths, dir+name)
+		}
+	}
+	return paths, err
+}
+
+// viewOf returns a key that is equal for processes that see the same mounts:
+// their namespace and their root. For another user's process, it is dir.
+func viewOf(dir string) string {
+	ns, nsErr := os.Readlink(dir + "/ns/mnt")
+	root, rootErr := os.Readlink(dir + "/root")
+	if nsErr != nil || rootErr != nil {
+		return dir
 	}
 	return ns + root
 }

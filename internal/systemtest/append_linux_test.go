@@ -2,6 +2,7 @@ package systemtest
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -76,4 +77,22 @@ func TestAppendInTheLastMoment(t *testing.T) {
 		}
 		tk.Must(t, recovers(hostsfile.File{Path: s.Path, InPlace: inPlace}, "127.0.0.1\tlocalhost\n"+late))
 	})
+}
+
+// A callback must not run again on its own half-written result, nor may the
+// update claim success on a file that is no longer there.
+func TestRewriteDuringWriteInPlace(t *testing.T) {
+	for name, rewrite := range map[string]func(t *testing.T, path string){
+		"truncated": func(t *testing.T, path string) { tk.Write(t, path, tk.Base) },
+		"renamed":   func(t *testing.T, path string) { tk.Must(t, os.Rename(tk.Write(t, path+"~", tk.Base), path)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := scenario{Before: tk.Base + blockA(1), Entries: 2, InPlace: true, at: "pwrite64"}
+			s.meddle = func() { rewrite(t, s.Path) }
+			if code, calls := s.trace(t, tk.Dir(t), "-e", "inject=pwrite64:delay_enter=1000000:when=1"); code != 4 {
+				t.Fatalf("exit %d\n%s", code, calls)
+			}
+		})
+	}
 }

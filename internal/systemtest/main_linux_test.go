@@ -163,9 +163,9 @@ var worker = tk.NewRole("worker", func(j job) (err error) {
 		}
 	}
 	tk.Pause(how(result))
-	data, err := os.ReadFile(j.File.Path)
+	data, _ := os.ReadFile(j.File.Path) // there may be none
 	fmt.Print(string(data))
-	return err
+	return nil
 })
 
 func how(result hostsfile.Result) string {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -85,6 +86,32 @@ func TestPlainUser(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPlainUserAndMissingFile(t *testing.T) {
+	needRoot(t)
+	f := hostsfile.File{Path: tk.Dir(t) + "/hosts"}
+	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o711))
+	wantIn(t, updateAs(t, nobody, f, 0), "unchanged")
+	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o755))
+	wantIn(t, updateAs(t, nobody, f, 1), "folder", "permission denied")
+
+	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o777))
+	defer syscall.Umask(syscall.Umask(0o777))
+	updateAs(t, nobody, f, 1)
+	wantIn(t, metadata(t, f.Path), "644 ")
+}
+
+// In a rootless container a foreign group shows as nobody, who is someone else there.
+func TestOwnerOutsideTheUserNamespace(t *testing.T) {
+	needRoot(t)
+	f := hostsIn(t, tk.Dir(t), tk.Base, false)
+	tk.Must(t, os.Chown(f.Path, 0, 50))
+	ids := []syscall.SysProcIDMap{{Size: 1}, {ContainerID: 1, HostID: 100000, Size: 65536}}
+	rootless := &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
+	tk.FinishAll(t, []*tk.Child{worker.Start(t, job{File: f, Updates: []update{{"a", tk.Entries("a", 1)}}}, rootless)})
+	tk.Want(t, f.Path, tk.Base+blockA(1))
+	wantIn(t, metadata(t, f.Path), " 0 50\n")
 }
 
 func TestImmutable(t *testing.T) {

@@ -5,8 +5,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hostsfile/hostsfile"
@@ -151,6 +153,24 @@ func TestKeepsMountsOnTheFile(t *testing.T) {
 	wantIn(t, set(t, j.File, 1), "in place")
 	tk.Want(t, j.File.Path, blockA(1))
 	wantSeen(t, "theirs\n", child)
+}
+
+func init() { runtime.LockOSThread() } // keeps the tests off the thread that /proc/self shows
+
+func TestMountOfOneThread(t *testing.T) {
+	f := hostsIn(t, tk.Dir(t), tk.Base, false)
+	j, mounted := pod(t, f.Path), make(chan error)
+	go func() {
+		runtime.LockOSThread() // for good: the thread ends with the goroutine
+		if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
+			mounted <- err
+			return
+		}
+		mounted <- j.Setup.apply()
+		<-t.Context().Done()
+	}()
+	tk.Must(t, <-mounted)
+	wantIn(t, set(t, f, 1), "in place")
 }
 
 func TestPathThroughProcRoot(t *testing.T) {

@@ -51,13 +51,11 @@ var traced = tk.NewRole("traced", func(s scenario) (err error) {
 	}
 	switch {
 	case err == nil:
-	// After EIO, gofrs/flock opens the path again for writing, which a folder refuses.
-	case !errors.Is(err, syscall.EIO) && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EISDIR):
-		return err
-	case !result.Changed:
-		os.Exit(3)
-	case strings.Contains(err.Error(), "not restored"):
+	case result.Changed && strings.Contains(err.Error(), "not restored"):
 		os.Exit(4)
+	// After EIO, gofrs/flock opens the path again for writing, which a folder refuses.
+	case !result.Changed && (errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EISDIR)):
+		os.Exit(3)
 	}
 	return err
 })
