@@ -74,6 +74,9 @@ func nextLine(data []byte, off int) piece {
 			return piece{}
 		}
 		hash := off + i
+		if off = hash + 1; !mayBeOurs(data[hash:]) {
+			continue
+		}
 		off = lineEnd(data, hash)
 		kind, owner := classify(data[hash:off])
 		if kind == 0 {
@@ -87,11 +90,14 @@ func nextLine(data []byte, off int) piece {
 	}
 }
 
+// mayBeOurs rules out nearly every comment at a glance.
+func mayBeOurs(comment []byte) bool {
+	head := string(comment[:min(len(comment), 4)])
+	return head == beginPrefix[:4] || head == endPrefix[:4] || head == freeText[:4]
+}
+
 // classify says what a comment would be if it had the line to itself.
 func classify(comment []byte) (kind pieceKind, owner []byte) {
-	if len(comment) < len(freeText) { // the shortest of the three
-		return 0, nil
-	}
 	comment = bytes.TrimRight(comment, blanks+"\n")
 	if rest, ok := bytes.CutPrefix(comment, []byte(beginPrefix)); ok {
 		if owner, ok := bytes.CutSuffix(rest, []byte(beginSuffix)); ok && len(owner) > 0 {

@@ -52,8 +52,8 @@ func mounted(f *os.File) bool {
 		if time.Now().After(deadline) {
 			return true
 		}
-		view := viewOf(dir)
-		if seen[view] {
+		ns, _ := os.Readlink(dir + "/ns/mnt") // refused for another user's process
+		if seen[ns] {
 			continue
 		}
 		table, err := os.ReadFile(dir + "/mountinfo")
@@ -64,7 +64,8 @@ func mounted(f *os.File) bool {
 		if err != nil || involves(string(table), file) {
 			return true
 		}
-		seen[view] = true
+		root, _ := os.Readlink(dir + "/root")
+		seen[ns] = ns != "" && root == "/" // a process in a chroot sees only some mounts
 	}
 	return false
 }
@@ -84,17 +85,6 @@ func numbered(dir string) ([]string, error) {
 		}
 	}
 	return paths, err
-}
-
-// viewOf returns a key that is equal for processes that see the same mounts:
-// their namespace and their root. For another user's process, it is dir.
-func viewOf(dir string) string {
-	ns, nsErr := os.Readlink(dir + "/ns/mnt")
-	root, rootErr := os.Readlink(dir + "/root")
-	if nsErr != nil || rootErr != nil {
-		return dir
-	}
-	return ns + root
 }
 
 // involves reports whether a mount in table is of file, or on it.
