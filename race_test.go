@@ -1,6 +1,7 @@
 package hostsfile_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hostsfile/hostsfile"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
@@ -26,6 +28,8 @@ func (j raceJob) owner(goroutine, update int) string {
 }
 
 func (j raceJob) run() error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute) // a long queue, on any disk
+	defer cancel()
 	var wg sync.WaitGroup
 	errs := make([]error, j.Goroutines)
 	for g := range errs {
