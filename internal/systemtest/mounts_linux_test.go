@@ -112,10 +112,10 @@ func TestFindsBindMounts(t *testing.T) {
 
 func overlay(t *testing.T, lower string) string {
 	top := tmpfs(t, "1m")
-	for _, name := range []string{"/upper", "/work"} {
+	for _, name := range []string{"/upper", "/staging"} {
 		tk.Must(t, os.Mkdir(top+name, 0o755))
 	}
-	return mount(t, "-t", "overlay", "-o", fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", lower, top), "overlay", tk.Dir(t))
+	return mount(t, "-t", "overlay", "-o", fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/staging", lower, top), "overlay", tk.Dir(t))
 }
 
 // The first write copies the file up from the lower layer, under the lock.
