@@ -92,15 +92,15 @@ func (c *call) update(owner string, entries []hostsfile.Entry) error {
 		return err
 	}
 
-	out := updateJSON{Changed: result.Changed, InPlace: result.InPlace, DryRun: c.file.DryRun, Problems: []problemJSON{}}
-	out.Removed, out.Added = diff(string(result.Before), string(result.After))
-	if hosts, err := hostsfile.Parse(result.After); err == nil && len(entries) > 0 {
-		for _, p := range hosts.Problems() {
-			if p.Owner == owner {
-				c.warn("warning: " + c.describe(p))
-				out.Problems = append(out.Problems, problemJSON(p))
-			}
-		}
+	out := updateJSON{
+		Changed: result.Changed, InPlace: result.InPlace, DryRun: c.file.DryRun,
+		Removed: []string{}, Added: []string{}, Problems: []problemJSON{},
+	}
+	if result.Changed {
+		out.Removed, out.Added = diff(string(result.Before), string(result.After))
+	}
+	if len(entries) > 0 {
+		out.Problems = c.warnOfProblems(owner, result.After)
 	}
 	if c.json {
 		return printJSON(c, out)
@@ -112,6 +112,22 @@ func (c *call) update(owner string, entries []hostsfile.Entry) error {
 		c.print("+ " + line)
 	}
 	return nil
+}
+
+// warnOfProblems prints and returns the problems in data that concern owner.
+func (c *call) warnOfProblems(owner string, data []byte) []problemJSON {
+	problems := []problemJSON{}
+	hosts, err := hostsfile.Parse(data)
+	if err != nil {
+		return problems // the update has succeeded all the same
+	}
+	for _, p := range hosts.Problems() {
+		if p.Owner == owner {
+			c.warn("warning: " + c.describe(p))
+			problems = append(problems, problemJSON(p))
+		}
+	}
+	return problems
 }
 
 func (c *call) list(args []string) error {
