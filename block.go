@@ -101,8 +101,8 @@ func sameButPadding(old, body []byte) bool {
 	return len(body) == 0
 }
 
-// rewrite returns a new file in which the owner has just body, with no
-// padding and no free space. It is what a rename publishes.
+// rewrite returns a new file in which the owner has just body, unpadded, and
+// there is no free space. It is what a rename publishes.
 func (l layout) rewrite(body []byte) []byte {
 	home := l.home(body)
 	if home == nowhere && len(body) > 0 && len(l.own) > 0 {

@@ -171,13 +171,11 @@ func (p *planner) fill(b piece, body []byte) {
 
 // erase turns b into free space, all but its End if that is a fence.
 func (p *planner) erase(b piece, fence bool) {
-	if room := b.tail - b.body; room >= minFree {
-		p.write(b.body, p.lines(freeText, room))
-		p.lower(b.start, b.body)
-	} else if room > 0 { // too little for a free line, so it joins the Begin's
+	if room := b.tail - b.body; 0 < room && room < minFree { // too little for a free line, so it joins the Begin's
 		p.write(b.body, line("", room, "\n"))
 		p.lower(b.start, b.tail)
 	} else {
+		p.write(b.body, p.lines(freeText, room))
 		p.lower(b.start, b.body)
 	}
 	if !fence {
