@@ -60,7 +60,7 @@ func TestProblems(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, p := range parse(t, c.content).Problems() {
+			for _, p := range tk.Parse(t, c.content).Problems() {
 				got = append(got, strings.TrimSpace(fmt.Sprint(p.Line, " ", p.Kind, " ", p.Owner)))
 			}
 			same(t, strings.Join(got, ", "), c.want)
@@ -72,7 +72,7 @@ func TestConflictKeepsBothAndNamesBoth(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := scratch(t, tk.Base, inPlace)
 		update(t, f, "a", one)
-		problems := parse(t, string(update(t, f, "b", two).After)).Problems()
+		problems := tk.Parse(t, string(update(t, f, "b", two).After)).Problems()
 		same(t, len(problems), 2)
 		same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
 		same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)

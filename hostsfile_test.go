@@ -58,13 +58,6 @@ func update(t *testing.T, f hostsfile.File, owner string, entries []hostsfile.En
 	return result
 }
 
-func parse(t *testing.T, content string) *hostsfile.Hosts {
-	t.Helper()
-	hosts, err := hostsfile.Parse([]byte(content))
-	tk.Must(t, err)
-	return hosts
-}
-
 func same[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Addr{})); diff != "" {
@@ -214,7 +207,7 @@ ff02::1 ip6-allnodes
 func TestOpensFormatVersion1(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := scratch(t, tk.Read(t, "testdata/v1.hosts"), inPlace)
-		hosts := parse(t, tk.Read(t, f.Path))
+		hosts := tk.Parse(t, tk.Read(t, f.Path))
 		same(t, hosts.Owners(), []string{"padded", "etcd-manager[etcd]", "moved"})
 		same(t, len(hosts.Problems()), 0)
 		untouched(t, f.Path, func() {
@@ -252,7 +245,7 @@ func TestOrphansCaptureNothing(t *testing.T) {
 		f := scratch(t, tk.Begin("b")+"192.0.2.9 mine.test\n"+tk.End("a")+tk.End("b"), inPlace)
 		update(t, f, "a", nil)
 		update(t, f, "b", one)
-		same(t, parse(t, tk.Read(t, f.Path)).Entries(""), specs("192.0.2.9 mine.test"))
+		same(t, tk.Parse(t, tk.Read(t, f.Path)).Entries(""), specs("192.0.2.9 mine.test"))
 	})
 }
 

@@ -29,8 +29,7 @@ func appendRace(t *testing.T, n int, pause string, write func(path string, entri
 	}
 	tk.Must(t, <-done)
 
-	hosts, err := hostsfile.Parse([]byte(tk.Read(t, path)))
-	tk.Must(t, err)
+	hosts := tk.Parse(t, tk.Read(t, path))
 	lost = n - strings.Count(tk.Lines(hosts.Entries("")), "192.0.2.9\tline-")
 	t.Logf("pause %q: %d of %d lines lost; %d of %d updates gave up", pause, lost, n, refused, updates)
 	return lost

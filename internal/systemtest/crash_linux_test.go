@@ -150,8 +150,7 @@ func cutRounds(t *testing.T, inPlace, naive bool) error {
 		d.cut(t, func() { <-done })
 
 		data, _ := os.ReadFile(f.Path)
-		hosts, err := hostsfile.Parse(data)
-		tk.Must(t, err)
+		hosts := tk.Parse(t, string(data))
 		for i := range durable {
 			if owner := fmt.Sprint("fresh", i); tk.Lines(hosts.Entries(owner)) != tk.Lines(tk.Entries(owner, 1)) {
 				return fmt.Errorf("round %d lost %s: %.1000q", round, owner, data)
@@ -174,7 +173,6 @@ func TestPowerCuts(t *testing.T) {
 }
 
 func TestPowerCutsCatchNaiveWriter(t *testing.T) {
-	if cutRounds(t, true, true) == nil {
-		t.Fatal("the harness did not notice")
-	}
+	// Not just any error: this writer ignores Initial, which recovers would notice too.
+	wantIn(t, fmt.Sprint(cutRounds(t, true, true)), " lost fresh")
 }

@@ -63,8 +63,7 @@ func TestTwoPodsAndTheHost(t *testing.T) {
 
 	content := tk.Read(t, path)
 	wantSeen(t, content, children...)
-	hosts, err := hostsfile.Parse([]byte(content))
-	tk.Must(t, err)
+	hosts := tk.Parse(t, content)
 	for _, j := range jobs {
 		last := map[string]string{"": "127.0.0.1\tlocalhost\n"}
 		for _, u := range j.Updates {

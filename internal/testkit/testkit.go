@@ -85,6 +85,14 @@ func Read(t testing.TB, path string) string {
 	return string(data)
 }
 
+// Parse is hostsfile.Parse.
+func Parse(t testing.TB, content string) *hostsfile.Hosts {
+	t.Helper()
+	hosts, err := hostsfile.Parse([]byte(content))
+	Must(t, err)
+	return hosts
+}
+
 // Stat is os.Stat.
 func Stat(t testing.TB, path string) os.FileInfo {
 	t.Helper()
