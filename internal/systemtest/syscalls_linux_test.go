@@ -20,8 +20,9 @@ import (
 )
 
 // ioCalls are the system calls that touch a file and whose failure matters.
-const ioCalls = "openat,flock,fstat,newfstatat,pread64,write,pwrite64,ftruncate,fsync,mkdirat,unlinkat,linkat,renameat,renameat2," +
-	"fchown,fchmod,utimensat,flistxattr,fgetxattr,fsetxattr"
+// A pattern covers the other name that a call has on some processors.
+const ioCalls = "openat,flock,/fstat(at)?(64)?$,pread64,write,pwrite64,/^ftruncate,fsync,mkdirat,unlinkat,linkat,/^renameat," +
+	"/^fchown,fchmod,utimensat,flistxattr,fgetxattr,fsetxattr"
 
 // A scenario is one change: owner a gets Entries entries.
 type scenario struct {
@@ -175,7 +176,7 @@ func recovers(f hostsfile.File, loose string) error {
 }
 
 func TestDiskErrorIsNoReasonToWriteInPlace(t *testing.T) {
-	for _, call := range []string{"mkdirat", "write", "fsync", "fchown", "renameat,renameat2"} {
+	for _, call := range []string{"mkdirat", "write", "fsync", "/^fchown", "/^renameat"} {
 		for _, errno := range []string{"EIO", "ENOSPC"} {
 			s := scenarios["rename"]
 			if code, calls := s.trace(t, tk.Dir(t), "-e", "inject="+call+":error="+errno); code != 3 {
@@ -199,7 +200,7 @@ func TestFailedRollbackIsReported(t *testing.T) {
 func TestOrderOfCalls(t *testing.T) {
 	word := regexp.MustCompile(`(?m)^(\w+)\(.*?/(?:(\.hosts\d+)|(hosts)|\d+)[">]`)
 	for name, s := range scenarios {
-		_, calls := s.trace(t, tk.Dir(t), "-e", "trace=flock,write,pwrite64,ftruncate,fsync,linkat,renameat,renameat2")
+		_, calls := s.trace(t, tk.Dir(t), "-e", "trace=flock,write,pwrite64,/^ftruncate,fsync,linkat,/^renameat")
 		var got string
 		for _, m := range word.FindAllStringSubmatch(calls, -1) {
 			got += strings.TrimSuffix(m[1], "2") + map[bool]string{true: ":temp"}[m[2] != ""] + map[bool]string{true: ":folder"}[m[2]+m[3] == ""] + " "
@@ -209,7 +210,7 @@ func TestOrderOfCalls(t *testing.T) {
 			"rename": "flock flock:temp write:temp fsync:temp fsync:temp renameat:temp flock fsync:folder flock ",
 		}[name]
 		if s.InPlace {
-			want = "flock fsync ((write|pwrite64|ftruncate) fsync )+flock "
+			want = "flock fsync ((write|pwrite64|ftruncate(64)?) fsync )+flock "
 		}
 		if !regexp.MustCompile("^" + want + "$").MatchString(got) {
 			t.Errorf("%s: got %s\nwant %s\n%s", name, got, want, calls)
