@@ -17,6 +17,9 @@ func (h *Hosts) conflicts() []Problem {
 	var problems []Problem
 	claims, lines := h.claims()
 	for _, c := range claims {
+		if agreed(lines[c]) {
+			continue
+		}
 		rivals := rivals(lines[c])
 		for _, m := range lines[c] {
 			if i := slices.IndexFunc(rivals, func(r Match) bool { return r.Owner != m.Owner && r.Addr != m.Addr }); i >= 0 {
@@ -56,26 +59,27 @@ func (h *Hosts) claims() ([]claim, map[claim][]Match) {
 	return claims, lines
 }
 
-// rivals returns the lines to compare each line of one name with, or none if
-// all owners give it the same addresses. Two for each owner and each address
-// are enough to find any conflict, and end every search within five steps.
-func rivals(group []Match) []Match {
-	if len(group) < 2 {
-		return nil
+// agreed reports whether each owner among lines gives the same addresses.
+func agreed(lines []Match) bool {
+	pairs, owners, addrs := map[Match]bool{}, map[string]bool{}, map[netip.Addr]bool{}
+	for _, m := range lines {
+		pairs[Match{Addr: m.Addr, Owner: m.Owner}], owners[m.Owner], addrs[m.Addr] = true, true, true
 	}
+	return len(pairs) == len(owners)*len(addrs)
+}
+
+// rivals thins lines out to two for each owner and each address, so that a
+// search for one that differs in both ends within five steps. No conflict is
+// lost: of an owner's two addresses, or an address's two owners, one differs.
+func rivals(lines []Match) []Match {
 	var kept []Match
 	pairs, owners, addrs := map[Match]bool{}, map[string]int{}, map[netip.Addr]int{}
-	for _, m := range group {
-		pair, weight := Match{Addr: m.Addr, Owner: m.Owner}, 0
-		if !pairs[pair] && owners[m.Owner] < 2 && addrs[m.Addr] < 2 {
-			kept, weight = append(kept, m), 1
+	for _, m := range lines {
+		if pair := (Match{Addr: m.Addr, Owner: m.Owner}); !pairs[pair] && owners[m.Owner] < 2 && addrs[m.Addr] < 2 {
+			kept, pairs[pair] = append(kept, m), true
+			owners[m.Owner]++
+			addrs[m.Addr]++
 		}
-		pairs[pair] = true
-		owners[m.Owner] += weight
-		addrs[m.Addr] += weight
-	}
-	if len(pairs) == len(owners)*len(addrs) {
-		return nil
 	}
 	return kept
 }

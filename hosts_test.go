@@ -2,6 +2,10 @@ package hostsfile_test
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,4 +81,46 @@ func TestConflictKeepsBothAndNamesBoth(t *testing.T) {
 		same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
 		same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)
 	})
+}
+
+func TestConflictsMatchModel(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		content := tk.Base
+		for range random.IntN(10) {
+			entries := specs(fmt.Sprint("x=::", random.IntN(4)))
+			if owner := []string{"", "a", "b", "c"}[random.IntN(4)]; owner == "" {
+				content += tk.Lines(entries)
+			} else {
+				content += tk.Block(owner, entries)
+			}
+		}
+		hosts := tk.Parse(t, content)
+		lines := hosts.Lookup("x")
+		addrs := func(owner string) map[netip.Addr]bool {
+			set := map[netip.Addr]bool{}
+			for _, m := range lines {
+				if m.Owner == owner {
+					set[m.Addr] = true
+				}
+			}
+			return set
+		}
+		disagree := slices.ContainsFunc(lines, func(m hostsfile.Match) bool { return !maps.Equal(addrs(m.Owner), addrs(lines[0].Owner)) })
+
+		var got, want []int
+		for _, m := range lines {
+			if disagree && slices.ContainsFunc(lines, func(r hostsfile.Match) bool { return r.Owner != m.Owner && r.Addr != m.Addr }) {
+				want = append(want, m.Line)
+			}
+		}
+		for _, p := range hosts.Problems() {
+			if p.Kind == hostsfile.ProblemConflict {
+				got = append(got, p.Line)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("conflicts on lines %v, want %v, in\n%s", got, want, content)
+		}
+	}
 }
