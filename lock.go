@@ -99,7 +99,10 @@ func (l *lockedFile) lockFolder(ctx context.Context, shared bool) error {
 	if _, err := os.Stat(l.path); !errors.Is(err, fs.ErrNotExist) {
 		return errMoved
 	}
-	return nil
+	if info, err = os.Stat(dir); err != nil {
+		return movedIfGone(err)
+	}
+	return l.checkHeld(info)
 }
 
 // acquire takes the system's lock. It waits in the kernel, because a writer
@@ -113,6 +116,12 @@ func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*
 	if err != nil {
 		return nil, err
 	}
+	// The goroutine's thread may have other mounts than the caller's, so the path is resolved here.
+	f, err := sys.Open(path, os.O_RDONLY)
+	if err != nil {
+		done()
+		return nil, err
+	}
 	type result struct {
 		held *sys.Lock
 		err  error
@@ -120,7 +129,8 @@ func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*
 	results := make(chan result)
 	go func() {
 		defer done()
-		held, err := sys.WaitLock(path, shared)
+		held, err := sys.WaitLock(sys.PathTo(f), shared)
+		f.Close()
 		select {
 		case results <- result{held, err}:
 		case <-ctx.Done():

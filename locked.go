@@ -37,8 +37,6 @@ func (l *lockedFile) release() {
 	l.held, l.file = nil, nil
 }
 
-// open opens the path, and checks that it still leads to the file that is
-// locked: a rename may have got there during the wait.
 func (l *lockedFile) open() (err error) {
 	if l.file, err = sys.Open(l.path, os.O_RDONLY); err != nil {
 		return err
@@ -46,14 +44,20 @@ func (l *lockedFile) open() (err error) {
 	if l.info, err = l.file.Stat(); err != nil {
 		return err
 	}
-	locked, err := l.held.Stat()
-	if err != nil {
+	if err := l.checkHeld(l.info); err != nil {
 		return err
 	}
-	if !os.SameFile(locked, l.info) {
+	return checkFile(l.info)
+}
+
+// checkHeld checks that the lock is on what its path leads to now: a rename
+// may have got there during the wait.
+func (l *lockedFile) checkHeld(now fs.FileInfo) error {
+	locked, err := l.held.Stat()
+	if err == nil && !os.SameFile(locked, now) {
 		return errMoved
 	}
-	return checkFile(l.info)
+	return err
 }
 
 func checkFile(info fs.FileInfo) error {

@@ -17,5 +17,8 @@ func CopyMetadata(_, _ *os.File) error { return syscall.ENOTSUP }
 // Immutable is false here, where the flags are not looked at.
 func Immutable(*os.File) bool { return false }
 
+// PathTo is f's name here, where all threads see the same files.
+func PathTo(f *os.File) string { return f.Name() }
+
 // LockHolder is empty here, where the system does not tell.
 func LockHolder(string) string { return "" }

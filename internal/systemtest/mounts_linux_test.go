@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/hostsfile/hostsfile"
@@ -158,17 +157,12 @@ func init() { runtime.LockOSThread() } // keeps the tests off the thread that /p
 
 func TestMountOfOneThread(t *testing.T) {
 	f := hostsIn(t, tk.Dir(t), tk.Base, false)
-	j, mounted := pod(t, f.Path), make(chan error)
-	go func() {
-		runtime.LockOSThread() // for good: the thread ends with the goroutine
-		if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
-			mounted <- err
-			return
-		}
-		mounted <- j.Setup.apply()
-		<-t.Context().Done()
-	}()
-	tk.Must(t, <-mounted)
+	mounted := make(chan struct{})
+	select {
+	case err := <-onThread(pod(t, f.Path).Setup, func() error { close(mounted); <-t.Context().Done(); return nil }):
+		t.Fatal(err)
+	case <-mounted:
+	}
 	wantIn(t, set(t, f, 1), "in place")
 }
 

@@ -7,6 +7,16 @@ import (
 	"syscall"
 )
 
+// PathTo returns a path that leads to f from any thread, whatever its mounts
+// and its root. With no /proc, f's name has to do.
+func PathTo(f *os.File) string {
+	path := fmt.Sprint("/proc/self/fd/", f.Fd())
+	if _, err := os.Stat(path); err != nil {
+		return f.Name()
+	}
+	return path
+}
+
 // LockHolder describes a process that holds the flock on path, or returns "".
 // The kernel leaves out those in other PID namespaces.
 func LockHolder(path string) string {

@@ -1,0 +1,88 @@
+package systemtest
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+// settle is ample for a caller to start waiting. If it is late, a test shows less but still passes.
+const settle = 100 * time.Millisecond
+
+// flock holds the lock on a file or folder until the result is closed.
+func flock(t *testing.T, path string) *os.File {
+	f, err := os.Open(path)
+	tk.Must(t, err)
+	t.Cleanup(func() { f.Close() })
+	tk.Must(t, unix.Flock(int(f.Fd()), unix.LOCK_EX))
+	return f
+}
+
+// onThread runs do on a thread that has a mount namespace of its own.
+func onThread(s setup, do func() error) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		runtime.LockOSThread() // for good: the thread ends with the goroutine
+		err := unix.Unshare(unix.CLONE_NEWNS)
+		if err == nil {
+			err = s.apply()
+		}
+		if err == nil {
+			err = do()
+		}
+		done <- err
+	}()
+	return done
+}
+
+func TestThreadWaitsForItsOwnFile(t *testing.T) {
+	needMounts(t)
+	for name, locked := range map[string]string{"file": "/hosts", "folder of a missing file": ""} {
+		t.Run(name, func(t *testing.T) {
+			inner, outer := tk.Dir(t), tk.Dir(t)
+			if locked != "" {
+				tk.Write(t, inner+locked, "")
+				tk.Write(t, outer+locked, "")
+			}
+			held := flock(t, inner+locked)
+			flock(t, outer+locked) // what other threads find at that path
+
+			done := onThread(setup{Source: inner, Target: outer}, func() error {
+				return hostsfile.Update(outer+"/hosts", "a", tk.Entries("a", 1))
+			})
+			time.Sleep(settle)
+			held.Close()
+			tk.Must(t, <-done)
+			tk.Want(t, inner+"/hosts", blockA(1))
+		})
+	}
+}
+
+func TestFolderReplacedDuringTheWait(t *testing.T) {
+	dir, next := tk.Dir(t), tk.Dir(t)
+	old := flock(t, dir)
+	flock(t, next)
+
+	waiting, cancel := context.WithCancel(ctx)
+	done := make(chan error)
+	go func() {
+		_, err := hostsfile.File{Path: dir + "/hosts"}.Update(waiting, "a", tk.Entries("a", 1))
+		done <- err
+	}()
+	time.Sleep(settle)
+	tk.Must(t, unix.Rename(next, dir))
+	old.Close()
+	time.Sleep(settle)
+	cancel()
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v without the new folder's lock", err)
+	}
+}
