@@ -17,8 +17,8 @@ const (
 	flagImmutable = 0x10
 	flagAppend    = 0x20
 
-	// flagsChosen are those that people set: s, u, c, S, d, A, j and C.
-	flagsChosen = 0x1 | 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x4000 | 0x800000
+	// flagsChosen are those that people set: s, u, c, S, d, A, m, j, t, C and x.
+	flagsChosen = 0x1 | 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x400 | 0x4000 | 0x8000 | 0x800000 | 0x2000000
 )
 
 // CheckRename returns nil if a rename to path can take f's place without anyone

@@ -130,6 +130,17 @@ func TestImmutable(t *testing.T) {
 	})
 }
 
+func TestKeepsFlags(t *testing.T) {
+	dir := mount(t, "-o", "loop", image(t, 8, "mkfs.ext4"), tk.Dir(t))
+	for _, flag := range "sucSdAtx" {
+		f := hostsfile.File{Path: tk.Write(t, dir+"/"+string(flag), tk.Base)}
+		run(t, "chattr", "+"+string(flag), f.Path)
+		before := run(t, "lsattr", f.Path)
+		set(t, f, 1)
+		wantIn(t, run(t, "lsattr", f.Path), before)
+	}
+}
+
 func TestReadOnlyFileSystem(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		store := tmpfs(t, "1m")
