@@ -83,7 +83,7 @@ func (f File) run(ctx context.Context, propose proposal) (Result, error) {
 			return result, nil
 		}
 		if err != errMoved || n == maxAttempts {
-			return Result{Changed: errors.Is(err, errNotRestored)}, err
+			return Result{Changed: result.Changed && errors.Is(err, errNotRestored)}, err
 		}
 		time.Sleep(time.Duration(n) * retryPause)
 	}

@@ -42,6 +42,9 @@ func pathError(op, path string, err error) error {
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }
 
+// callbackError keeps pathError from taking a callback's error apart.
+func callbackError(err error) error { return fmt.Errorf("callback: %w", err) }
+
 // osError is pathError for callers who use os.IsNotExist and os.IsPermission,
 // which do not see through an explanation.
 func osError(op, path string, err error) error {

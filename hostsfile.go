@@ -125,7 +125,7 @@ func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry)
 		known := vocabulary(current)
 		entries, err := update(current)
 		if err != nil {
-			return nil, err
+			return nil, callbackError(err)
 		}
 		return entries, checkEntries(entries, known)
 	})
@@ -155,7 +155,7 @@ func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) 
 	result, err := f.run(ctx, func(before []byte) (*change, error) {
 		after, err := edit(bytes.Clone(f.orInitial(before)))
 		if err != nil {
-			return nil, err
+			return nil, callbackError(err)
 		}
 		return changeTo(before, after), nil
 	})

@@ -3,6 +3,7 @@ package hostsfile
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -24,6 +25,19 @@ func TestDefaultTimeout(t *testing.T) {
 	defer cancel()
 	if got, _ := ctx.Deadline(); !got.Equal(want) {
 		t.Errorf("a later deadline became %v", got)
+	}
+}
+
+// A callback may pass on an error about this very file, or from this very package.
+func TestCallbackErrorIsNotTakenForOurs(t *testing.T) {
+	ctx, f := context.Background(), File{Path: filepath.Join(t.TempDir(), "hosts")}
+	for _, failure := range []error{&fs.PathError{Op: "check", Path: f.Path, Err: fs.ErrInvalid}, errOverrun} {
+		if result, err := f.Edit(ctx, func([]byte) ([]byte, error) { return nil, failure }); !errors.Is(err, failure) || result.Changed {
+			t.Errorf("Edit: %+v, %v", result, err)
+		}
+		if result, err := f.UpdateFunc(ctx, "a", func([]Entry) ([]Entry, error) { return nil, failure }); !errors.Is(err, failure) || result.Changed {
+			t.Errorf("UpdateFunc: %+v, %v", result, err)
+		}
 	}
 }
 
