@@ -64,7 +64,7 @@ func TestRefusesBadOwners(t *testing.T) {
 
 func TestRefusesOtherEncodings(t *testing.T) {
 	files := map[string]string{"127.0.0.1 localhost\r::1 localhost\r": "CR"}
-	for _, text := range []string{"\ufeff" + crlf(tk.Base), tk.Base, "\r\n" + tk.Base, "#上海\n" + tk.Base} {
+	for _, text := range []string{"\ufeff" + crlf(tk.Base), tk.Base, "\r\n" + tk.Base, "#上海\n" + tk.Base, "中文\n" + tk.Base, "Привет\r\n" + tk.Base} {
 		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 			data, err := binary.Append(nil, order, utf16.Encode([]rune(text)))
 			tk.Must(t, err)
@@ -84,6 +84,15 @@ func TestRefusesOtherEncodings(t *testing.T) {
 			tk.Must(t, err)
 		}
 	})
+}
+
+// A crash leaves runs of NULs, and PowerShell's >> appends UTF-16 to any file.
+func TestOtherNULsAreNotUTF16(t *testing.T) {
+	for _, content := range []string{"::1 x\x00\x00\x00\x00\n\x00\x00\x00\n", "::1 x\x00\n" + tk.Base, tk.Base + ":\x00:\x001\x00 \x00x\x00\n"} {
+		f := scratch(t, content, false)
+		update(t, f, "a", one)
+		tk.Want(t, f.Path, content+blockA)
+	}
 }
 
 func TestRefusesBadPaths(t *testing.T) {
@@ -121,6 +130,7 @@ func TestParseEntries(t *testing.T) {
 		"db:2001:db8::5":            "2001:db8::5\tdb",
 		"db: 192.0.2.5":             "192.0.2.5\tdb",
 		"dc01:fd00::1":              "fd00::1\tdc01",
+		"feed:fd00::1":              "fd00::1\tfeed",
 		"db:::1":                    "::1\tdb",
 		"db:[::1]":                  "::1\tdb",
 		"123=192.0.2.5":             "192.0.2.5\t123",
@@ -138,6 +148,8 @@ func TestParseEntries(t *testing.T) {
 		"2001:db8::5":              "no name",
 		"fd00:1::5":                "no name",
 		"2a00:1450:4001::200e":     "no name",
+		"ff02:1::1":                "no name",
+		"fec0:1::1":                "no name",
 		"fe80:::1":                 "IPv6",
 		"[::1] db":                 `"[::1]" is not an IP address`,
 		"192.0.2.5:80 db":          `"192.0.2.5:80" is not an IP address`,

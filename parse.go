@@ -143,7 +143,7 @@ func checkText(data []byte) error {
 		return ErrTooLarge
 	case isUTF16(data):
 		order := "LE"
-		if data[0] == 0 || data[0] == 0xfe {
+		if data[0] == 0xfe || data[0] != 0xff && bytes.IndexByte(data, 0)%2 == 0 {
 			order = "BE"
 		}
 		return fmt.Errorf("%w: the file looks like UTF-16; convert it to UTF-8, such as with iconv -f UTF-16%s -t UTF-8", ErrEncoding, order)
@@ -154,19 +154,19 @@ func checkText(data []byte) error {
 }
 
 // isUTF16 looks for a byte order mark, or for ASCII with a NUL in every other
-// byte. NULs that a crash leaves come in runs, and do not count.
+// byte. The NULs must start on the first line, or UTF-16 was only appended, and
+// not as a run, which a crash leaves.
 func isUTF16(data []byte) bool {
 	const sample = 1024 // enough to get past a first comment that is not ASCII
-	if len(data) < 2 {
-		return false
-	}
-	if mark := string(data[:2]); mark == "\xff\xfe" || mark == "\xfe\xff" {
+	data = data[:min(len(data), sample)]
+	if mark := string(data[:min(len(data), 2)]); mark == "\xff\xfe" || mark == "\xfe\xff" {
 		return true
 	}
-	if (data[0] == 0) == (data[1] == 0) {
+	first := bytes.IndexByte(data, 0)
+	if first < 0 || first > lineEnd(data, 0) || bytes.HasPrefix(data[first:], []byte{0, 0, 0}) {
 		return false
 	}
-	for i := 2; i < min(len(data), sample); i++ {
+	for i := first + 2; i < len(data); i++ {
 		if data[i-2] == 0 && data[i-1] != 0 && data[i] == 0 {
 			return true
 		}

@@ -18,8 +18,8 @@ import (
 // The second is that of Docker's --add-host and Nomad's extra_hosts. It splits
 // at the first colon, and its address may be in brackets. A name there that
 // could start a real IPv6 address is refused: all digits, or four hex digits as
-// in 2a00, fd00 or fe80. Use the third form for those. Docker's host-gateway is
-// the caller's to expand.
+// in 2a00, fd00, fe80 or ff02. Use the third form for those. Docker's
+// host-gateway is the caller's to expand.
 //
 // A comment starts at a '#' that follows white space. A spec that is empty or
 // has several lines is refused. Every error matches [ErrInvalid].
@@ -85,11 +85,11 @@ func parseSpec(spec string) (Entry, error) {
 }
 
 // startsIPv6 reports whether name is all digits, or the first group of a
-// global, private or link-local address.
+// global, private, link-local, site-local or multicast address.
 func startsIPv6(name string) bool {
 	addr, err := netip.ParseAddr(name + "::")
-	return strings.Trim(name, "0123456789") == "" ||
-		err == nil && (addr.As16()[0]>>5 == 1 || addr.IsPrivate() || addr.IsLinkLocalUnicast())
+	return strings.Trim(name, "0123456789") == "" || strings.EqualFold(name, "fec0") ||
+		err == nil && (addr.As16()[0]>>5 == 1 || addr.IsPrivate() || addr.IsLinkLocalUnicast() || addr.IsMulticast())
 }
 
 // FromAddrMap turns a map from address to names into the entries that
