@@ -29,7 +29,7 @@ const (
 	// family. Lines outside every block count as one owner. Each line gets one.
 	ProblemConflict ProblemKind = "conflict"
 	// ProblemBadLine is a line that is not an entry, a comment or blank, or
-	// is two entries run together.
+	// that has an address among its names.
 	ProblemBadLine ProblemKind = "bad-line"
 	// ProblemSwapped is a line with a name before the address.
 	ProblemSwapped ProblemKind = "swapped"

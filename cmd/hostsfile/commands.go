@@ -70,10 +70,8 @@ type (
 )
 
 func (c *call) set(args []string) error {
-	if first, _, ok := strings.Cut(args[0], " "); ok {
-		if _, err := netip.ParseAddr(first); err == nil {
-			return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", args[0]))
-		}
+	if _, err := hostsfile.ParseEntries(args[0]); err == nil {
+		return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", args[0]))
 	}
 	entries, err := c.entries(args[1:])
 	if err != nil {
@@ -91,6 +89,7 @@ func (c *call) update(owner string, entries []hostsfile.Entry) error {
 	if err != nil {
 		return err
 	}
+	c.changed = result.Changed && !c.file.DryRun
 
 	out := updateJSON{
 		Changed: result.Changed, InPlace: result.InPlace, DryRun: c.file.DryRun,

@@ -37,6 +37,7 @@ type call struct {
 	file    hostsfile.File
 	timeout time.Duration
 	json    bool
+	changed bool // the file, so that a later error has to say so
 
 	stdin  io.Reader
 	stdout *bufio.Writer // it keeps the first error for Flush
@@ -50,7 +51,9 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &call{stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
 	err := c.dispatch(args)
-	if flushErr := c.stdout.Flush(); flushErr != nil {
+	if flushErr := c.stdout.Flush(); flushErr != nil && c.changed {
+		err = fmt.Errorf("the file was changed, but printing that failed: %w", flushErr)
+	} else if flushErr != nil {
 		err = flushErr
 	}
 
@@ -97,8 +100,6 @@ func (c *call) dispatch(args []string) error {
 	case len(words) == 0 || words[0] == "help":
 		c.help(c.stdout, commands)
 		return nil
-	case c.timeout <= 0:
-		return usageError("-timeout must be more than 0")
 	}
 
 	for i, cmd := range commands {
@@ -122,7 +123,13 @@ func (c *call) flags() *flag.FlagSet {
 	flags.StringVar(&c.file.Path, "file", hostsfile.DefaultPath(), "the `path` of the hosts file")
 	flags.BoolVar(&c.file.InPlace, "in-place", false, "always keep the inode: for a file that is, or will be, mounted elsewhere")
 	flags.BoolVar(&c.file.DryRun, "dry-run", false, "show the lines that would go and come, and write nothing")
-	flags.DurationVar(&c.timeout, "timeout", 30*time.Second, "how long to wait for the lock, such as 5s")
+	c.timeout = 30 * time.Second // as in the library
+	flags.Func("timeout", fmt.Sprintf("the `duration` to wait for the lock (default %v)", c.timeout), func(text string) (err error) {
+		if c.timeout, err = time.ParseDuration(text); err != nil || c.timeout <= 0 {
+			return errors.New("want a time above 0 with its unit, such as 5s")
+		}
+		return nil
+	})
 	flags.BoolVar(&c.json, "json", false, "print JSON")
 	return flags
 }

@@ -66,6 +66,9 @@ func TestCommands(t *testing.T) {
 		{args: "set|a|-", stdin: "# nothing\n", code: 2, stderr: "no entries"},
 		{args: "set|a|-|db:192.0.2.1", code: 2, stderr: "standard input"},
 		{args: "set|::1 x|::2 y", code: 2, stderr: "owner has to come first"},
+		{args: "set|x:192.0.2.1|y:192.0.2.2", code: 2, stderr: "owner has to come first"},
+		{args: "set|x=::1|-", stdin: db, code: 2, stderr: "owner has to come first"},
+		{args: "remove|a|-timeout|5", code: 2, stderr: "such as 5s"},
 		{args: "remove|a|b", code: 2, stderr: "remove OWNER"},
 		{args: "remove|a|-dryrun", code: 2, stderr: "-dryrun"},
 		{args: "remove|a|-timeout=0", code: 2, stderr: "-timeout"},
@@ -139,6 +142,17 @@ func TestFailedPipeChangesNothing(t *testing.T) {
 		t.Errorf("exit %d, with %q", code, stderr)
 	}
 	tk.Want(t, path, tk.Base)
+}
+
+func TestFailedOutputSaysThatTheFileChanged(t *testing.T) {
+	path := tk.Scratch(t, tk.Base)
+	reader, closed := io.Pipe()
+	reader.Close()
+	var stderr strings.Builder
+	if code := run([]string{"set", "a", "x=::1", "-file", path}, nil, closed, &stderr); code != 1 || !strings.Contains(stderr.String(), "was changed") {
+		t.Errorf("exit %d, with %q", code, &stderr)
+	}
+	tk.Want(t, path, tk.Base+tk.Begin("a")+"::1\tx\n"+tk.End("a"))
 }
 
 func TestTimeout(t *testing.T) {
