@@ -162,7 +162,9 @@ func newTemp(path string, data []byte, mode renameio.Option) (_ *temp, err error
 			t.close()
 		}
 	}()
-	if err = os.Mkdir(t.private, 0o700); err != nil {
+	if err = os.Mkdir(t.private, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%w; if another user's crash left it, remove it", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot create a file in its folder: %w", err)
 	}
 	if info, err := os.Stat(t.private); err == nil && info.Mode().Perm() != 0o700 {

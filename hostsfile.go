@@ -62,7 +62,7 @@ func DefaultPath() string {
 // and is safe for concurrent use. Use keyed literals: it may gain fields.
 //
 // Its methods wait for the lock until their context ends, or for 30 seconds if
-// that has no deadline. Once they have the lock, they finish.
+// that has no deadline. A commit that has begun is finished.
 type File struct {
 	// Path is required. Symlinks are followed, and stay symlinks.
 	Path string
@@ -78,7 +78,8 @@ type File struct {
 	Initial []byte
 
 	// DryRun reports the result, but writes and creates nothing. It needs no
-	// write access.
+	// write access, and cannot foresee every failure, nor every reason to write
+	// in place.
 	DryRun bool
 }
 

@@ -102,6 +102,21 @@ func TestPlainUserAndMissingFile(t *testing.T) {
 	wantIn(t, metadata(t, f.Path), "644 ")
 }
 
+func TestTempFolderOfAnotherUser(t *testing.T) {
+	needRoot(t)
+	dir := tk.Dir(t)
+	f, private := hostsfile.File{Path: dir + "/hosts"}, dir+"/.hosts.hostsfile-tmp"
+	tk.Must(t, os.Chown(dir, nobody, nobody))
+	tk.Must(t, os.Mkdir(private, 0o700))
+	tk.Write(t, private+"/left", "")
+	wantIn(t, updateAs(t, nobody, f, 1), private, "remove it")
+
+	tk.Must(t, os.Chown(tk.Write(t, f.Path, tk.Base), nobody, nobody))
+	wantIn(t, updateAs(t, nobody, f, 1), "in place")
+	set(t, f, 2)
+	tk.WantAlone(t, f.Path)
+}
+
 // In a rootless container a foreign group shows as nobody, who is someone else there.
 func TestOwnerOutsideTheUserNamespace(t *testing.T) {
 	needRoot(t)
