@@ -70,7 +70,7 @@ type (
 )
 
 func (c *call) set(args []string) error {
-	if _, err := hostsfile.ParseEntries(args[0]); err == nil {
+	if readsAsEntry(args[0]) {
 		return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", args[0]))
 	}
 	entries, err := c.entries(args[1:])

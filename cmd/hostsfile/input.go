@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -14,6 +15,16 @@ const (
 	maxInput     = 256 << 20 // as for the file itself
 	maxInputLine = 1 << 20   // far more names than one address has
 )
+
+// readsAsEntry reports whether arg is an entry, or a hosts line with a bad name.
+func readsAsEntry(arg string) bool {
+	first, _, more := strings.Cut(arg, " ")
+	if _, err := netip.ParseAddr(first); err == nil && more {
+		return true
+	}
+	_, err := hostsfile.ParseEntries(arg)
+	return err == nil
+}
 
 // entries parses the entries of set, which are never none.
 func (c *call) entries(specs []string) ([]hostsfile.Entry, error) {

@@ -66,6 +66,7 @@ func TestCommands(t *testing.T) {
 		{args: "set|a|-", stdin: "# nothing\n", code: 2, stderr: "no entries"},
 		{args: "set|a|-|db:192.0.2.1", code: 2, stderr: "standard input"},
 		{args: "set|::1 x|::2 y", code: 2, stderr: "owner has to come first"},
+		{args: "set|::1 *.test|::2 y", code: 2, stderr: "owner has to come first"},
 		{args: "set|x:192.0.2.1|y:192.0.2.2", code: 2, stderr: "owner has to come first"},
 		{args: "set|x=::1|-", stdin: db, code: 2, stderr: "owner has to come first"},
 		{args: "remove|a|-timeout|5", code: 2, stderr: "such as 5s"},
