@@ -17,7 +17,7 @@ func (h *Hosts) conflicts() []Problem {
 	var problems []Problem
 	claims, lines := h.claims()
 	for _, c := range claims {
-		if agreed(lines[c]) {
+		if len(lines[c]) == 1 || agreed(lines[c]) {
 			continue
 		}
 		rivals := rivals(lines[c])

@@ -138,14 +138,10 @@ func unterminated(data []byte) bool {
 
 // checkText refuses data in which lines cannot be found.
 func checkText(data []byte) error {
-	switch {
+	switch order := utf16Order(data); {
 	case len(data) > maxSize:
 		return ErrTooLarge
-	case isUTF16(data):
-		order := "LE"
-		if data[0] == 0xfe || data[0] != 0xff && bytes.IndexByte(data, 0)%2 == 0 {
-			order = "BE"
-		}
+	case order != "":
 		return fmt.Errorf("%w: the file looks like UTF-16; convert it to UTF-8, such as with iconv -f UTF-16%s -t UTF-8", ErrEncoding, order)
 	case bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') >= 0:
 		return fmt.Errorf(`%w: lines end in CR alone; convert them to LF, such as with tr '\r' '\n'`, ErrEncoding)
@@ -153,23 +149,27 @@ func checkText(data []byte) error {
 	return nil
 }
 
-// isUTF16 looks for a byte order mark, or for ASCII with a NUL in every other
-// byte. The NULs must start on the first line, or UTF-16 was only appended, and
-// not as a run, which a crash leaves.
-func isUTF16(data []byte) bool {
+// utf16Order returns "LE" or "BE" if data is UTF-16, or else "". It looks for a
+// byte order mark, or for ASCII with a NUL in every other byte. The NULs must
+// start on the first line, or UTF-16 was only appended, and not as a run, which
+// a crash leaves.
+func utf16Order(data []byte) string {
 	const sample = 1024 // enough to get past a first comment that is not ASCII
 	data = data[:min(len(data), sample)]
-	if mark := string(data[:min(len(data), 2)]); mark == "\xff\xfe" || mark == "\xfe\xff" {
-		return true
+	switch string(data[:min(len(data), 2)]) {
+	case "\xff\xfe":
+		return "LE"
+	case "\xfe\xff":
+		return "BE"
 	}
 	first := bytes.IndexByte(data, 0)
 	if first < 0 || first > lineEnd(data, 0) || bytes.HasPrefix(data[first:], []byte{0, 0, 0}) {
-		return false
+		return ""
 	}
 	for i := first + 2; i < len(data); i++ {
 		if data[i-2] == 0 && data[i-1] != 0 && data[i] == 0 {
-			return true
+			return [2]string{"BE", "LE"}[first%2]
 		}
 	}
-	return false
+	return ""
 }
