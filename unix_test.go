@@ -92,18 +92,11 @@ func TestSweepsOnlyItsOwnTempFiles(t *testing.T) {
 	tk.WantAlone(t, f.Path)
 }
 
-func flock(t *testing.T, path string, how int) {
-	f, err := os.Open(path)
-	tk.Must(t, err)
-	t.Cleanup(func() { f.Close() })
-	tk.Must(t, unix.Flock(int(f.Fd()), how))
-}
-
 // Old and new releases, and other programs, exclude each other by these locks.
 func TestLockProtocol(t *testing.T) {
 	f, absent := scratch(t, tk.Base, false), missing(t, false)
-	flock(t, f.Path, unix.LOCK_SH)
-	flock(t, filepath.Dir(absent.Path), unix.LOCK_SH)
+	tk.Flock(t, f.Path, unix.LOCK_SH)
+	tk.Flock(t, filepath.Dir(absent.Path), unix.LOCK_SH)
 	for _, f := range []hostsfile.File{f, absent} {
 		_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
 		wantError(t, err, hostsfile.ErrLockTimeout)
@@ -114,7 +107,7 @@ func TestLockProtocol(t *testing.T) {
 
 func TestStuckHolderOfReplacedFileBlocksNobody(t *testing.T) {
 	f := scratch(t, tk.Base, false)
-	flock(t, f.Path, unix.LOCK_EX)
+	tk.Flock(t, f.Path, unix.LOCK_EX)
 	_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
 	wantError(t, err, hostsfile.ErrLockTimeout)
 

@@ -3,7 +3,6 @@ package systemtest
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"testing"
 	"time"
@@ -16,15 +15,6 @@ import (
 
 // settle is ample for a caller to start waiting. If it is late, a test shows less but still passes.
 const settle = 100 * time.Millisecond
-
-// flock holds the lock on a file or folder until the result is closed.
-func flock(t *testing.T, path string) *os.File {
-	f, err := os.Open(path)
-	tk.Must(t, err)
-	t.Cleanup(func() { f.Close() })
-	tk.Must(t, unix.Flock(int(f.Fd()), unix.LOCK_EX))
-	return f
-}
 
 // onThread runs do on a thread that has a mount namespace of its own.
 func onThread(s setup, do func() error) <-chan error {
@@ -52,8 +42,8 @@ func TestThreadWaitsForItsOwnFile(t *testing.T) {
 				tk.Write(t, inner+locked, "")
 				tk.Write(t, outer+locked, "")
 			}
-			held := flock(t, inner+locked)
-			flock(t, outer+locked) // what other threads find at that path
+			held := tk.Flock(t, inner+locked, unix.LOCK_EX)
+			tk.Flock(t, outer+locked, unix.LOCK_EX) // what other threads find at that path
 
 			done := onThread(setup{Source: inner, Target: outer}, func() error {
 				return hostsfile.Update(outer+"/hosts", "a", tk.Entries("a", 1))
@@ -68,8 +58,8 @@ func TestThreadWaitsForItsOwnFile(t *testing.T) {
 
 func TestFolderReplacedDuringTheWait(t *testing.T) {
 	dir, next := tk.Dir(t), tk.Dir(t)
-	old := flock(t, dir)
-	flock(t, next)
+	old := tk.Flock(t, dir, unix.LOCK_EX)
+	tk.Flock(t, next, unix.LOCK_EX)
 
 	waiting, cancel := context.WithCancel(ctx)
 	done := make(chan error)
