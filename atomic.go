@@ -27,13 +27,7 @@ func (l *lockedFile) checkRename() error {
 // replace publishes parts by a rename. It may yet return errNoRename, with the
 // file untouched.
 func (l *lockedFile) replace(parts [][]byte) error {
-	// A rename needs no write access to the file, but must not get round its mode.
-	probe, err := l.openToWrite(os.O_WRONLY)
-	if err != nil {
-		return err
-	}
-	probe.Close()
-
+	defer sys.BlockForks()()
 	t, err := newTemp(l.target, true, parts, renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return noRename(err)
@@ -49,6 +43,14 @@ func (l *lockedFile) replace(parts [][]byte) error {
 	if err := t.Sync(); err != nil {
 		return err
 	}
+	// A rename needs no write access to the file, but it must respect the file's
+	// mode. Closing the probe wakes programs that watch the file, so the probe
+	// comes after the slow sync, just before the new content appears.
+	probe, err := l.openToWrite(os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	probe.Close()
 	if err := l.swap(t); err != nil {
 		return err
 	}
@@ -70,23 +72,71 @@ func (l *lockedFile) swap(t *temp) error {
 	if !sys.HoldWriters(l.file) {
 		return errStartOver
 	}
+	canExchange := sys.CanExchange(l.file)
+	exchange := func() error { return sys.Exchange(l.target, t.Name()) }
 	if err := l.checkUntouched(); err != nil {
 		return err
 	}
-	if err := sys.Exchange(l.target, t.Name()); noRename(err) == errNoRename { // not every file system can
-		return noRename(t.CloseAtomicallyReplace())
+	var err error = syscall.ENOTSUP
+	if canExchange {
+		err = l.move(t, exchange, t.info, l.info)
+	}
+	if err != errNoRename && noRename(err) == errNoRename { // not every file system can
+		return noRename(l.move(t, t.CloseAtomicallyReplace, t.info, l.info))
 	} else if err != nil {
 		return startOverIfGone(err)
 	}
 	out, err := os.Lstat(t.Name())
-	if err != nil || l.isAsRead(out) && sys.HoldWriters(l.file) {
+	if err != nil || os.SameFile(out, t.info) || isUnchanged(out, l.info) && sys.HoldWriters(l.file) {
 		return nil
 	}
-	if err := sys.Exchange(l.target, t.Name()); err != nil {
+	if err := l.move(t, exchange, out, t.info); err == errNoRename || err != nil && !l.written {
 		l.written = true
 		return errCollided
+	} else if err != nil {
+		return err
 	}
 	return errStartOver
+}
+
+// move runs call, which should give the target's name to the file arriving, now
+// at t's name, in place of the file leaving, which is nil if the name is unused.
+//
+// File systems misreport such calls. Some turn an exchange into a rename, and a
+// network file system can report an error for a call that worked. So move looks
+// at the target afterwards, and returns nil if the file arrived, or errNoRename
+// if the call reported success and did nothing. If the target has disappeared,
+// the file at t's name is the only copy, and move puts it there.
+func (l *lockedFile) move(t *temp, call func() error, arriving, leaving fs.FileInfo) error {
+	err := call()
+	now, statErr := sys.StatOpen(l.target)
+	if leaving != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
+		// A link replaces nothing. It also makes the kernel look the name up
+		// again: after a failed rename, its cache can show a file that is gone.
+		os.Link(t.Name(), l.target)
+		if now, statErr = sys.StatOpen(l.target); errors.Is(statErr, fs.ErrNotExist) {
+			os.Rename(t.Name(), l.target)
+			now, statErr = sys.StatOpen(l.target)
+		}
+	}
+	missing := errors.Is(statErr, fs.ErrNotExist)
+	t.keep = leaving != nil && statErr != nil
+	switch {
+	case os.SameFile(now, arriving):
+		return nil
+	case missing && leaving != nil:
+		l.written = true
+		saved := l.target + ".hostsfile-saved" // where no later update removes it
+		if err := os.Rename(t.Name(), saved); errors.Is(err, fs.ErrNotExist) {
+			return errCollided
+		} else if err != nil {
+			saved = t.Name()
+		}
+		return fmt.Errorf("the file system lost the file during a rename; restore it from %s", saved)
+	case err == nil && (missing || isUnchanged(now, leaving)):
+		return errNoRename
+	}
+	return err
 }
 
 // create publishes parts as a new file, whole or not at all. The umask applies
@@ -104,6 +154,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, masked bool) error
 }
 
 func (l *lockedFile) link(private bool, parts [][]byte, mode renameio.Option) error {
+	defer sys.BlockForks()()
 	t, err := newTemp(l.target, private, parts, mode)
 	if err != nil {
 		return fmt.Errorf("cannot create a file in its folder: %w", err)
@@ -113,16 +164,17 @@ func (l *lockedFile) link(private bool, parts [][]byte, mode renameio.Option) er
 		return err
 	}
 	// Unlike a rename, a link never replaces a file that has appeared meanwhile.
-	switch err = os.Link(t.Name(), l.target); {
+	switch err = l.move(t, func() error { return os.Link(t.Name(), l.target) }, t.info, nil); {
 	case errors.Is(err, fs.ErrExist):
 		return errStartOver
 	case !private && noRename(err) == errNoRename: // there are no hard links, as on FAT
-		err = t.CloseAtomicallyReplace()
+		err = l.move(t, t.CloseAtomicallyReplace, t.info, nil)
 	}
 	if err != nil {
 		return startOverIfGone(err)
 	}
 	t.Cleanup() // before the sync, so that no power cut brings the second link back
+	l.sweep()
 
 	// Watchers such as dnsmasq load a file when it is renamed into place or
 	// closed after writing. A link is neither.
@@ -149,10 +201,10 @@ func noRename(err error) error {
 		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the folder, or the owner to copy
 		syscall.EBUSY, syscall.EXDEV, // a mount point, or a sandbox
 		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // metadata that cannot be set from here
-		syscall.EEXIST, syscall.ENAMETOOLONG, // the private folder
+		syscall.ENOTDIR, syscall.ENAMETOOLONG, // the private folder
 	}
 	var errno syscall.Errno
-	if errors.As(err, &errno) && slices.Contains(avoidable, errno) {
+	if err == errNoRename || errors.As(err, &errno) && slices.Contains(avoidable, errno) {
 		return errNoRename
 	}
 	return startOverIfGone(err)
@@ -165,6 +217,8 @@ type temp struct {
 	private string   // a folder made for it, or "" if it is right beside the file
 	dir     *os.File // the folder of the file
 	held    *sys.Lock
+	info    fs.FileInfo
+	keep    bool // whether the file at its name may be the only copy
 }
 
 // tempFolder has a fixed name, so that what a crash leaves there is surely ours.
@@ -194,7 +248,7 @@ func newTemp(path string, private bool, parts [][]byte, mode renameio.Option) (_
 		}
 	}()
 	if private {
-		if err = os.Mkdir(tempFolder(path), 0o700); err != nil {
+		if err = os.Mkdir(tempFolder(path), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 		t.private, dir = tempFolder(path), tempFolder(path)
@@ -208,12 +262,17 @@ func newTemp(path string, private bool, parts [][]byte, mode renameio.Option) (_
 	if t.held, err = sys.WaitLock(t.Name(), false); err != nil {
 		return nil, err
 	}
-	return t, writeParts(t, parts)
+	if err = writeParts(t, parts); err == nil {
+		t.info, err = t.Stat()
+	}
+	return t, err
 }
 
 // close ignores errors: whatever stays behind, the next writer sweeps.
 func (t *temp) close() {
-	if t.PendingFile != nil {
+	if t.keep {
+		t.File.Close()
+	} else if t.PendingFile != nil {
 		t.Cleanup()
 	}
 	removed := os.Remove(t.private) == nil

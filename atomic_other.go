@@ -31,6 +31,9 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, _ bool) error {
 	}
 	if err = l.patiently(func() error { return sys.MoveNew(f.Name(), l.target) }); errors.Is(err, fs.ErrExist) {
 		return errStartOver
+	} else if err != nil {
+		return err
 	}
+	_, err = os.Stat(l.target) // in case the file system reported a move that it did not make
 	return err
 }

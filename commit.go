@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
 const (
-	// A change starts over if a writer with no lock gets in its way. These
-	// outlast a script's burst of appends, but not a writer that never stops.
+	// A change starts over if a writer with no lock gets in its way. A caller's
+	// callback may be slow or have side effects, so it gets only maxAttempts.
 	maxAttempts = 10
-	retryPause  = 2 * time.Millisecond // times the attempts so far
+	retryPause  = 2 * time.Millisecond // times the attempts so far, up to maxAttempts
 
 	newFileMode = 0o644 // every resolver has to read it
 )
@@ -86,9 +87,21 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 	block, _ := r.(blockRequest)
 	_, fixed := block.source.(fixedEntries)
 
+	_, isWrite := r.(writeRequest)
+	untilDeadline := fixed || isWrite
+	if _, ok := ctx.Deadline(); !ok && untilDeadline {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, defaultTimeout)
+		defer cancel()
+	}
+
 	var first Result // of the first attempt that failed with something written
+	var interference error
 	for n := 1; ; n++ {
 		result, err := f.attempt(ctx, r)
+		if interference != nil && untilDeadline && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = fmt.Errorf("%w: %w", interference, ctx.Err())
+		}
 		if err != nil && !first.Changed {
 			first = result
 		}
@@ -97,8 +110,9 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 			return Result{Changed: true, InPlace: first.InPlace, Before: first.Before, After: result.After, Detached: result.Detached}, nil
 		case err == nil:
 			return result, nil
-		case n < maxAttempts && (err == errStartOver || err == errOverrun && fixed):
-			time.Sleep(time.Duration(n) * retryPause)
+		case (n < maxAttempts || untilDeadline) && (err == errStartOver || err == errOverrun && fixed):
+			interference = err
+			time.Sleep(time.Duration(min(n, maxAttempts)) * retryPause)
 		case first.Changed:
 			return Result{Changed: true}, fmt.Errorf("%w; the old content was not restored", err)
 		default:
@@ -110,22 +124,36 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 // attempt locks, reads, plans and commits. Beside an error, Result.Changed says
 // whether any of what it wrote is left.
 func (f File) attempt(ctx context.Context, r request) (Result, error) {
+	asked := time.Now()
 	l, err := lock(ctx, f.Path, f.DryRun)
 	if err != nil {
 		return Result{}, err
 	}
 	defer l.unlock()
-	if err := l.awaitWriters(); err != nil {
-		return Result{}, err
-	}
 
-	before, err := l.read()
-	if err != nil {
-		return Result{}, err
+	var before []byte
+	var c change
+	plan := func() (err error) {
+		if before, err = l.read(); err == nil {
+			c, err = r.propose(f, before)
+		}
+		return err
+	}
+	// If a block is already as wanted, there is no need to wait for a program that
+	// has the file open. But an empty file is probably one that it has yet to fill.
+	var planned fs.FileInfo
+	if _, isBlock := r.(blockRequest); isBlock && l.file != nil && l.info.Size() > 0 && sys.HasWriter(l.file) {
+		planned, err = l.info, plan()
+	}
+	if planned == nil || c != nil || err != nil {
+		if err := l.awaitWriters(asked); err != nil {
+			return Result{}, err
+		}
+		if !isUnchanged(l.info, planned) {
+			err = plan()
+		}
 	}
 	result := Result{Before: before, After: before, Detached: l.detached()}
-
-	c, err := r.propose(f, before)
 	if c == nil || err != nil {
 		return result, err
 	}
@@ -142,7 +170,8 @@ func (f File) attempt(ctx context.Context, r request) (Result, error) {
 func (f File) commitWhole(l *lockedFile, r request, c change) (after []byte, err error) {
 	// A crash in create can leave the temp file as a second hard link, which
 	// would rule out a rename. So temp files are swept before the mode is chosen.
-	if err = l.findTarget(); err == nil && !f.DryRun {
+	// If the file is missing, they may hold the only copy, and create sweeps last.
+	if err = l.findTarget(); err == nil && !f.DryRun && l.file != nil {
 		err = l.sweep()
 	}
 	if err != nil {

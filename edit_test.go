@@ -1,8 +1,10 @@
 package hostsfile_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -153,7 +155,36 @@ func TestNoticesWritersWithNoLock(t *testing.T) {
 			wantError(t, err, nil, "takes no lock")
 			tk.Want(t, f.Path, strings.Repeat(theirs, calls))
 			tk.WantAlone(t, f.Path)
+			same(t, calls, 10)
 		})
+	})
+}
+
+// Adopt.Name runs during each attempt, which gives it a chance to interfere.
+func TestUpdateOutlastsOtherWriters(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f, attempts := scratch(t, "::1 x\n", inPlace), 0
+		interfereUntil := func(last int) *hostsfile.Adopt {
+			return &hostsfile.Adopt{Name: func(netip.Addr, string) bool {
+				if attempts++; attempts < last {
+					tk.Must(t, tk.Append(f.Path, "#\n"))
+				}
+				return false
+			}}
+		}
+		f.Adopt = interfereUntil(15)
+		update(t, f, "a", one)
+		tk.Want(t, f.Path, "::1 x\n"+strings.Repeat("#\n", 14)+blockA)
+
+		waiting, cancel := context.WithCancel(ctx)
+		f.Adopt = &hostsfile.Adopt{Name: func(netip.Addr, string) bool { cancel(); return tk.Append(f.Path, "#\n") != nil }}
+		_, err := f.Update(waiting, "a", two)
+		wantError(t, err, hostsfile.ErrInterference)
+		wantError(t, err, context.Canceled)
+
+		_, err = f.Update(within(t, time.Second), "a", two)
+		wantError(t, err, hostsfile.ErrInterference)
+		wantError(t, err, context.DeadlineExceeded)
 	})
 }
 

@@ -107,15 +107,22 @@ func (l *lockedFile) read() ([]byte, error) {
 // awaitWriters waits for other programs to close the file, if they have it open
 // for writing. After "generator > hosts" the file is empty until the generator
 // prints. A rename would throw that output away, and a write would mix with it.
-func (l *lockedFile) awaitWriters() (err error) {
+//
+// The caller asked for the lock at the given time. Its time in the queue counts
+// as waiting, so that queued callers do not each wait in full, unless the file
+// is empty, which is when writing too early does the most harm.
+func (l *lockedFile) awaitWriters(asked time.Time) (err error) {
 	for start := time.Now(); l.file != nil; {
 		l.hasWriter = sys.HasWriter(l.file)
 		if l.info, err = l.file.Stat(); err != nil || !l.hasWriter {
 			return err
 		}
-		// A descriptor is idle if the last write was long ago, or was an update.
-		idle := time.Since(l.info.ModTime()) > writerPatience || sys.Stamped(l.info) && l.info.Size() > 0
-		if waited := time.Since(start); waited > writerPatience || waited > writerGrace && idle {
+		// A descriptor is idle unless it was written to recently. A time in the
+		// future, or one that an update set, does not come from such a write.
+		age := time.Since(l.info.ModTime())
+		idle := age < 0 || age > writerPatience
+		enough := l.info.Size() > 0 && (sys.Stamped(l.info) || time.Since(asked) > writerPatience)
+		if waited := time.Since(start); waited > writerPatience || waited > writerGrace && (idle || enough) {
 			break
 		}
 		// A deadline does not end this wait. Failing would be wrong if the
@@ -135,14 +142,14 @@ func (l *lockedFile) detached() bool {
 // checkUntouched looks for traces of a writer that takes no lock.
 func (l *lockedFile) checkUntouched() error {
 	now, err := os.Stat(l.path)
-	if err == nil && !l.isAsRead(now) {
+	if err == nil && !isUnchanged(now, l.info) {
 		return errStartOver
 	}
 	return startOverIfGone(err)
 }
 
-func (l *lockedFile) isAsRead(now fs.FileInfo) bool {
-	return os.SameFile(now, l.info) && now.Size() == l.info.Size() && now.ModTime().Equal(l.info.ModTime())
+func isUnchanged(now, then fs.FileInfo) bool {
+	return os.SameFile(now, then) && now.Size() == then.Size() && now.ModTime().Equal(then.ModTime())
 }
 
 // checkLeadsTo returns errStartOver unless path leads to file.
@@ -163,7 +170,12 @@ func startOverIfGone(err error) error {
 
 // openToWrite opens the locked file once more, and explains a refusal.
 func (l *lockedFile) openToWrite(flag int) (f *os.File, err error) {
-	err = l.patiently(func() error { f, err = sys.Open(l.path, flag); return err })
+	err = l.patiently(func() error {
+		if f, err = sys.Open(l.path, flag); sys.Busy(err) {
+			sys.YieldToForks()
+		}
+		return err
+	})
 	if err != nil {
 		if sys.Immutable(l.file) {
 			err = fmt.Errorf("%w: the file is marked immutable or append-only", err)

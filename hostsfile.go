@@ -211,7 +211,7 @@ var (
 	ErrLockTimeout = errors.New("timed out waiting for the lock")
 
 	// ErrInterference means that a program that takes no lock kept changing
-	// the file, or rewrote it while it was being written in place. Call again.
+	// the file until the deadline, or through 10 runs of a callback, or rewrote it while it was being written in place. Call again.
 	// If Result.Changed is set, a callback may then see part of its own change.
 	ErrInterference = errors.New("a program that takes no lock got in the way")
 )
@@ -233,6 +233,9 @@ func callbackError(err error) error { return fmt.Errorf("callback: %w", err) }
 // osError is pathError for callers who use os.IsNotExist and os.IsPermission,
 // which do not see through an explanation.
 func osError(op, path string, err error) error {
+	if errors.As(err, new(sys.LockRefusedError)) {
+		op = "lock"
+	}
 	for (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)) && errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}

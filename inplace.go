@@ -33,6 +33,7 @@ func (l *lockedFile) patch(before []byte, s patch.Script) (err error) {
 	if !l.hasWriter && sys.HasWriter(l.file) { // once we have it open, this cannot be told
 		return errStartOver
 	}
+	defer sys.BlockForks()()
 	p := &patcher{lockedFile: l, want: append(s.Data[:0], before...), from: s.From, to: s.To}
 	if p.writer, err = l.openToWrite(os.O_RDWR); err != nil {
 		return err

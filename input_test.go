@@ -86,6 +86,18 @@ func TestRefusesOtherEncodings(t *testing.T) {
 	})
 }
 
+func TestOnlyLineMayEndInCR(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for _, before := range []string{"127.0.0.1 localhost\r", blockA + "127.0.0.1 localhost\r"} {
+			f := scratch(t, before, inPlace)
+			update(t, f, "a", nil)
+			update(t, f, "a", one)
+			hosts := tk.Parse(t, tk.Read(t, f.Path))
+			same(t, append(hosts.Entries(""), hosts.Entries("a")...), append(specs(tk.Base), one...))
+		}
+	})
+}
+
 // A crash leaves runs of NULs, and PowerShell's >> appends UTF-16 to any file.
 func TestOtherNULsAreNotUTF16(t *testing.T) {
 	for _, content := range []string{"::1 x\x00\x00\x00\x00\n\x00\x00\x00\n", "::1 x\x00\n" + tk.Base, tk.Base + ":\x00:\x001\x00 \x00x\x00\n"} {

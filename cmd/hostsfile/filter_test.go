@@ -52,7 +52,7 @@ func TestEdit(t *testing.T) {
 			stdout: `{"changed":true,"in_place":false,"dry_run":true,"removed":["::1 web"],"added":["junk"],"problems":` +
 				`[{"line":2,"kind":"bad-line","owner":"","message":"not an address followed by names: \"junk\""}]}` + "\n"},
 		{args: "-quiet|" + edit + "print|::1 x\n", before: strings.Repeat(tk.Base, 1<<14), stderr: "no-localhost", after: "::1 x\n"},
-		{args: "-quiet|" + edit + "print|::1 x\r", stderr: "CR alone", after: "::1 x\r"},
+		{args: "-quiet|" + edit + "print|::1 x\r::2 y\r", stderr: "CR alone", after: "::1 x\r::2 y\r"},
 		{args: edit + "print| \n", code: 1, stderr: "printed nothing"},
 		{args: edit + "fail", code: 1, stderr: "it broke"},
 		{args: edit + "yes", code: 1, stderr: "larger than 256 MiB"},

@@ -138,7 +138,48 @@ func (tr trial) checkCrashes() error {
 			return nil // a stated limit: torn, a quoted marker could become a real one
 		}
 	}
-	return tr.crashes(tr.script().Steps, 1)
+	steps := tr.script().Steps
+	return errors.Join(tr.crashes(steps, 1), tr.readsPastTheEnd(steps))
+}
+
+// readsPastTheEnd checks what a reader sees that reaches the end of the file in
+// one state, and reads on from there in any later state.
+func (tr trial) readsPastTheEnd(steps []patch.Step) error {
+	written := resolving(tr.data + "\n" + tr.body)
+	states := []string{tr.data}
+	for _, s := range steps {
+		later := applied(s, states[len(states)-1])
+		for _, earlier := range states {
+			if len(later) <= len(earlier) {
+				continue
+			}
+			for _, line := range resolving(earlier[strings.LastIndexByte(earlier, '\n')+1:] + later[len(earlier):]) {
+				if !slices.Contains(written, line) {
+					return fmt.Errorf("nobody wrote %q, which follows offset %d in %q", line, len(earlier), later)
+				}
+			}
+		}
+		states = append(states, later)
+	}
+	return nil
+}
+
+// The old end of the file falls on every byte of a new entry, and of the End, in turn.
+func TestLastBlockGrowsPastTheOldEnd(t *testing.T) {
+	for _, owner := range []string{"a", "x 192.0.2.66 evil.test"} {
+		for _, eol := range []string{"\n", "\r\n"} {
+			for n := range 70 {
+				_, data := trial{"#" + eol, owner, "::1\tx\n"}.results()
+				grown := "::1\tx" + strings.Repeat("x", n) + "\n"
+				for _, body := range []string{grown, grown + "192.168.1.12\tdb\n", grown + "#off 192.168.1.12 db\n"} {
+					tr := trial{data, owner, body}
+					if err := errors.Join(tr.check(), tr.readsPastTheEnd(tr.script().Steps)); err != nil {
+						t.Fatal(err)
+					}
+				}
+			}
+		}
+	}
 }
 
 func TestEveryCrashState(t *testing.T) { eachTrial(t, 120, trial.checkCrashes) }
@@ -166,6 +207,11 @@ func TestCrashModelCatchesUnsafeWriters(t *testing.T) {
 				return err
 			}
 			return nil
+		},
+		"lines across the old end": func(tr trial) error {
+			renamed, _ := tr.results()
+			s, _ := patch.Content(renamed).InPlace([]byte(tr.data))
+			return tr.readsPastTheEnd(s.Steps)
 		},
 		"one sync at the end": func(tr trial) error { return tr.crashes(tr.script().Steps, 1000) },
 		"every other sync":    func(tr trial) error { return tr.crashes(tr.script().Steps, 2) },

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/patch"
 )
@@ -21,6 +22,10 @@ import (
 type planner struct {
 	patch.Script
 	Change
+
+	// oldEnd is the size of the file before it grows. A reader that has reached
+	// it continues from there, so it is a boundary like those between sectors.
+	oldEnd int
 }
 
 // InPlace returns the steps that make c in a file that holds disk. That is the
@@ -34,7 +39,7 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 		}
 	}()
 	const markers = 4 * sectorSize // a Begin, two Ends and the space between those
-	p := planner{patch.NewScript(disk, len(c.Body)+markers), c}
+	p := planner{Script: patch.NewScript(disk, len(c.Body)+markers), Change: c}
 	if len(disk) == 0 {
 		p.Write(0, c.data)
 	}
@@ -65,7 +70,7 @@ func (p *planner) plan() {
 		}
 	}
 	p.rescan()
-	p.cutFree()
+	p.oldEnd = len(p.Data)
 
 	// The new block is durable before any old one, or the rest of what is adopted, goes.
 	start := p.put()
@@ -103,6 +108,11 @@ func (p *planner) put() int {
 	size := len(p.beginMarker()) + len(p.Body) + len(p.endMarker())
 	if gaps := len(text) - len(p.Body); gaps > size || gaps > size/2 && p.tooSparse(0) {
 		text = p.lay(p.Body, b.Body, nil)
+	}
+
+	// The rest of an End can only read as an entry if the owner has a space in it.
+	if at := b.Body + len(text); at < p.oldEnd && p.oldEnd < at+len(p.endMarker()) && at != b.Tail && strings.Contains(p.owner, " ") {
+		text = p.padTo(text, b.Body, p.oldEnd)
 	}
 
 	tail := b.Body + len(text)                   // where the End belongs

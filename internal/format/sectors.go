@@ -74,15 +74,24 @@ func (p *planner) lay(body []byte, off int, f floors) []byte {
 			if crosses(at, at+len(line)) && len(line) <= sectorSize && !p.hasLine(at, line) {
 				least = max(least, sectorStart(at)+sectorSize)
 			}
+			if at < p.oldEnd && p.oldEnd < at+len(line) {
+				least = max(least, p.oldEnd)
+			}
 			if at >= least {
 				break
 			}
-			var ok bool
-			if text, ok = p.pad(text, off, least); !ok {
-				text, _ = p.pad(text, off, least+len(p.eol))
-			}
+			text = p.padTo(text, off, least)
 		}
 		text = append(text, line...)
+	}
+	return text
+}
+
+// padTo pads text, which is at off, up to stop or, failing that, just past it.
+func (p *planner) padTo(text []byte, off, stop int) []byte {
+	text, ok := p.pad(text, off, stop)
+	if !ok {
+		text, _ = p.pad(text, off, stop+len(p.eol))
 	}
 	return text
 }
@@ -102,7 +111,11 @@ func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
 	for at := off + len(text); at < stop; at = off + len(text) {
 		n := min(stop, sectorStart(at)+sectorSize) - at
 		if n <= len(p.eol) {
-			if i := p.lastEntryEnd(text, sectorStart(at)-off); i != nowhere {
+			from := sectorStart(at)
+			if p.oldEnd <= at {
+				from = max(from, p.oldEnd)
+			}
+			if i := p.lastEntryEnd(text, from-off); i != nowhere {
 				text = slices.Insert(text, i, []byte("  ")[:n]...)
 				continue
 			}

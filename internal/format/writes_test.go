@@ -28,7 +28,7 @@ func TestWritesCheckWhatTheyRelyOn(t *testing.T) {
 		"body that overruns":              {begin + foreign + end, func(p *planner) { p.writeBody(block, []byte(foreign+"\n")) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := &planner{patch.NewScript([]byte(c.data), 0), trial{data: c.data, owner: "a"}.change()}
+			p := &planner{Script: patch.NewScript([]byte(c.data), 0), Change: trial{data: c.data, owner: "a"}.change()}
 			defer func() {
 				if broken := recover(); broken == nil || strings.Contains(fmt.Sprint(broken), "bytes: ") || len(p.Steps) > 0 {
 					t.Errorf("%v, after %d steps", broken, len(p.Steps))

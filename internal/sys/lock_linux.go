@@ -36,6 +36,9 @@ func View() string {
 // LockHolder describes a process that holds the flock on path, or returns "".
 // The kernel leaves out those in other PID namespaces.
 func LockHolder(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "" // opening a FIFO or a device has side effects
+	}
 	f, _ := Open(path, os.O_RDONLY)
 	defer f.Close()
 	info, statErr := f.Stat()

@@ -15,6 +15,7 @@ import (
 
 func CheckRename(*os.File, string) error { return syscall.EINVAL }
 func CopyMetadata(_, _ *os.File) error   { return errors.ErrUnsupported }
+func CanExchange(*os.File) bool          { return false }
 func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 
 // These systems do not tell who holds a lock or has a file open, and their
@@ -22,6 +23,8 @@ func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 
 func LockHolder(string) string      { return "" }
 func HoldWriters(*os.File) bool     { return true }
+func BlockForks() func()            { return func() {} }
+func YieldToForks()                 {}
 func AdmitWriters(*os.File)         {}
 func EndsBefore(*os.File, int) bool { return false }
 func Stamped(fs.FileInfo) bool      { return false }

@@ -2,7 +2,28 @@
 // It knows nothing of hosts files' content.
 package sys
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
+
+// A LockRefusedError reports that the system allowed a file to be opened but
+// not to be locked, as an AppArmor profile without the "k" permission does.
+type LockRefusedError struct{ Err error }
+
+func (e LockRefusedError) Error() string { return "locking was refused: " + e.Err.Error() }
+func (e LockRefusedError) Unwrap() error { return e.Err }
+
+// StatOpen is like os.Stat, but it opens the file. On FUSE and network file
+// systems, os.Stat can report a cached file that no longer exists.
+func StatOpen(path string) (fs.FileInfo, error) {
+	f, err := Open(path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Stat()
+}
 
 // HasWriter reports whether some program has f's file open for writing, as far
 // as HoldWriters can tell.

@@ -37,7 +37,7 @@ func TryLock(path string, shared bool) (*Lock, error) {
 		try = l.TryRLock
 	}
 	if ok, err := try(); !ok {
-		return nil, err
+		return nil, lockError(err)
 	}
 	return l, nil
 }
@@ -53,9 +53,17 @@ func WaitLock(path string, shared bool) (*Lock, error) {
 		if err := wait(); err == nil {
 			return l, nil
 		} else if !errors.Is(err, unix.EINTR) {
-			return nil, err
+			return nil, lockError(err)
 		}
 	}
+}
+
+// lockError marks a permission error that came from flock and not from open.
+func lockError(err error) error {
+	if err == unix.EACCES || err == unix.EPERM {
+		return LockRefusedError{err}
+	}
+	return err
 }
 
 func newLock(path string) *Lock {

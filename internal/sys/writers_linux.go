@@ -35,6 +35,37 @@ func Stamped(info fs.FileInfo) bool {
 	return st.Mtim.Nsec%1000 == 0 && st.Mtim != st.Ctim
 }
 
+// BlockForks keeps this process from starting children until allow is called.
+// A child holds a copy of every descriptor until it calls exec, so one started
+// while the file is open for writing would look like another program's writer.
+func BlockForks() (allow func()) {
+	syscall.ForkLock.RLock()
+	return syscall.ForkLock.RUnlock
+}
+
+// YieldToForks lets waiting goroutines start their children during BlockForks.
+func YieldToForks() {
+	syscall.ForkLock.RUnlock()
+	syscall.ForkLock.RLock()
+}
+
+// CanExchange reports whether f is on a file system that is known to either
+// perform Exchange or refuse it. Some FUSE servers ignore the flag and rename
+// instead, which removes the file from its path, and so do file systems that
+// are stacked on them.
+func CanExchange(f *os.File) bool {
+	var st unix.Statfs_t
+	if unix.Fstatfs(int(f.Fd()), &st) != nil {
+		return false
+	}
+	switch uint32(st.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return true
+	}
+	return false
+}
+
 // Exchange makes two files trade names. A watcher of the folder sees a file
 // leave path, and then one arrive.
 func Exchange(path, other string) error {

@@ -156,3 +156,22 @@ func TestStoppedWaiterFailsNobody(t *testing.T) {
 	_, err := hostsfile.File{Path: path}.Read(soon)
 	tk.Must(t, err)
 }
+
+func TestEndedContextOpensNoFIFO(t *testing.T) {
+	fifo := tk.Dir(t) + "/hosts"
+	tk.Must(t, unix.Mkfifo(fifo, 0o644))
+	events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	tk.Must(t, err)
+	defer unix.Close(events)
+	_, err = unix.InotifyAddWatch(events, fifo, unix.IN_OPEN)
+	tk.Must(t, err)
+
+	ended, cancel := context.WithTimeout(ctx, -1)
+	defer cancel()
+	if _, err := (hostsfile.File{Path: fifo}).Read(ended); !errors.Is(err, hostsfile.ErrLockTimeout) {
+		t.Fatal(err)
+	}
+	if _, err := unix.Read(events, make([]byte, 4096)); err != unix.EAGAIN {
+		t.Fatal("the FIFO was opened")
+	}
+}

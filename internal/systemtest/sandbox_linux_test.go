@@ -113,15 +113,39 @@ var sandboxed = tk.NewRole("sandboxed", func(j sandboxJob) error {
 	return nil
 })
 
+// unlockable prints the errors of an update and a read on a thread where flock
+// fails, as it does under an AppArmor profile without the "k" permission.
+var unlockable = tk.NewRole("unlockable", func(path string) error {
+	runtime.LockOSThread()
+	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), filterCalls(unix.SECCOMP_RET_ERRNO|uint32(unix.EACCES), unix.SYS_FLOCK)); err != nil {
+		return err
+	}
+	updateErr := hostsfile.Update(path, "a", tk.Entries("a", 1))
+	_, readErr := hostsfile.ReadFile(path)
+	fmt.Println(errors.Is(updateErr, os.ErrPermission), updateErr, os.IsPermission(readErr), readErr)
+	return nil
+})
+
+func TestLockingIsRefused(t *testing.T) {
+	path, missing := tk.Scratch(t, tk.Base), tk.Dir(t)+"/hosts"
+	out := tk.FinishAll(t, []*tk.Child{unlockable.Start(t, path, nil), unlockable.Start(t, missing, nil)})
+	wantIn(t, out[0], "true update "+path+": locking was refused", "true lock "+path)
+	wantIn(t, out[1], "true update", "locking was refused")
+}
+
 // killForChown is the part of systemd's ~@privileged, and of Android's filter, that matters here.
 func killForChown() error {
 	calls := []uint32{unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_FACCESSAT2}
 	if runtime.GOARCH == "386" || runtime.GOARCH == "arm" {
 		calls = append(calls, 207) // fchown32
 	}
+	return filterCalls(unix.SECCOMP_RET_KILL_PROCESS, calls...)
+}
+
+func filterCalls(action uint32, calls ...uint32) error {
 	filter := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // the call's number
 	for _, call := range calls {
-		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: call, Jf: 1}, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_KILL_PROCESS})
+		filter = append(filter, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: call, Jf: 1}, unix.SockFilter{Code: unix.BPF_RET, K: action})
 	}
 	filter = append(filter, unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW})
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}

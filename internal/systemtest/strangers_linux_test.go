@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -76,6 +77,91 @@ func TestDescriptorThatStaysOpen(t *testing.T) {
 
 	open.WriteString("192.0.2.9 late.test\n")
 	tk.Want(t, f.Path, tk.Base+blockA(1)+"192.0.2.9 late.test\n")
+}
+
+// waited reports whether update waits for the open descriptor. A wait ends with an
+// error if the context is cancelled, which update does once it holds the lock.
+func waited(t *testing.T, update func(ctx context.Context, cancel func()) error) bool {
+	t.Helper()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	err := update(ctx, cancel)
+	if !errors.Is(err, context.Canceled) {
+		tk.Must(t, err)
+	}
+	return err != nil
+}
+
+func openToAppend(t *testing.T, path string) *os.File {
+	open, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	tk.Must(t, err)
+	t.Cleanup(func() { open.Close() })
+	return open
+}
+
+func TestNoChangeDoesNotWaitForAWriter(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for entries, want := range map[int]bool{1: false, 2: true} {
+			f := hostsIn(t, tk.Dir(t), tk.Base+blockA(1), inPlace)
+			openToAppend(t, f.Path)
+			got := waited(t, func(ctx context.Context, cancel func()) error {
+				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { cancel(); return tk.Entries("a", entries), nil })
+				return err
+			})
+			if got != want {
+				t.Errorf("with %d entries, waited is %t", entries, got)
+			}
+		}
+	})
+}
+
+// The context is cancelled before a second full wait could end.
+func TestQueuedCallersShareOneWait(t *testing.T) {
+	t.Parallel()
+	f := hostsIn(t, tk.Dir(t), tk.Base, false)
+	open := openToAppend(t, f.Path)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	const callers = 3
+	errs := make(chan error, callers)
+	for range callers {
+		go func() {
+			_, err := f.Edit(ctx, func(data []byte) ([]byte, error) { _, err := open.WriteString("#\n"); return data, err })
+			errs <- err
+		}()
+	}
+	for range callers {
+		tk.Must(t, <-errs)
+		defer time.AfterFunc(1900*time.Millisecond, cancel).Stop()
+	}
+}
+
+func TestFutureMtimeCountsAsIdle(t *testing.T) {
+	f := hostsIn(t, tk.Dir(t), tk.Base, false)
+	openToAppend(t, f.Path)
+	tk.Must(t, os.Chtimes(f.Path, time.Time{}, time.Unix(time.Now().Unix()+3600, 1)))
+	if waited(t, func(ctx context.Context, cancel func()) error {
+		defer time.AfterFunc(1900*time.Millisecond, cancel).Stop()
+		_, err := f.Update(ctx, "a", tk.Entries("a", 1))
+		return err
+	}) {
+		t.Fatal("the update waited")
+	}
+}
+
+// A child holds the parent's descriptors between fork and exec.
+func TestForksAreNotWriters(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := hostsIn(t, tk.Dir(t), tk.Base, inPlace)
+		during(t, 300, func(int) error { return exec.Command("true").Run() }, func(i int) error {
+			calls := 0
+			result, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { calls++; return tk.Entries("a", 1+i%2), nil })
+			if calls != 1 || result.InPlace != inPlace {
+				t.Errorf("update %d: %d calls, %s", i, calls, how(result))
+			}
+			return err
+		})
+	})
 }
 
 // The other program comes between the last check and the rename.

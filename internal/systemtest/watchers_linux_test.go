@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,5 +73,14 @@ func TestMtimeIsNotBeforeThePublishing(t *testing.T) {
 				t.Fatalf("mtime is %v before a load of the old file", loaded.Sub(mtime))
 			}
 		})
+	}
+}
+
+// Closing a write descriptor wakes a watcher, which then reads the file.
+func TestWatcherIsNotWokenBeforeTheSync(t *testing.T) {
+	s := scenarios["rename"]
+	_, calls := s.trace(t, tk.Dir(t), "-e", "trace=openat,fsync")
+	if probe := strings.Index(calls, `/hosts", O_WRONLY`); probe < strings.Index(calls, "fsync(") {
+		t.Fatal(calls)
 	}
 }

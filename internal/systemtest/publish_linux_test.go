@@ -1,0 +1,124 @@
+package systemtest
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hostsfile/hostsfile"
+	tk "github.com/hostsfile/hostsfile/internal/testkit"
+)
+
+// In these tests a rename or a link does not do what it reports.
+
+// faultyFS builds testdata/faultyfs.c. The function that it returns mounts a new
+// directory with the given fault, and returns the mount point and the directory.
+func faultyFS(t *testing.T) func(t *testing.T, fault string) (point, real string) {
+	needRoot(t)
+	_, err := os.Stat("/usr/include/fuse3")
+	tk.Need(t, err == nil, "the headers of libfuse 3")
+	program := tk.Dir(t) + "/faultyfs"
+	run(t, "gcc", "-I/usr/include/fuse3", "-D_FILE_OFFSET_BITS=64", "-o", program, "testdata/faultyfs.c", "-lfuse3")
+	return func(t *testing.T, fault string) (point, real string) {
+		point, real = tk.Dir(t), tk.Dir(t)
+		server := exec.Command(program, fault, real, point)
+		tk.Must(t, server.Start())
+		t.Cleanup(func() { unix.Unmount(point, unix.MNT_DETACH); server.Process.Kill(); server.Wait() })
+		for end := time.Now().Add(time.Minute); !strings.Contains(tk.Read(t, "/proc/thread-self/mountinfo"), point); time.Sleep(time.Millisecond) {
+			tk.Need(t, time.Now().Before(end), "FUSE")
+		}
+		return point, real
+	}
+}
+
+// copies returns the content of each file under dir.
+func copies(t *testing.T, dir string) (all []string) {
+	tk.Must(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if data, err := os.ReadFile(path); err == nil {
+			all = append(all, string(data))
+		}
+		return nil
+	}))
+	return all
+}
+
+func TestFileSystemThatMisreports(t *testing.T) {
+	mountWith := faultyFS(t)
+
+	t.Run("the file system drops the flag", func(t *testing.T) {
+		point, real := mountWith(t, "none")
+		a, b := tk.Write(t, point+"/a", "a"), tk.Write(t, point+"/b", "b")
+		tk.Must(t, unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE))
+		tk.WantAlone(t, real+"/b")
+	})
+
+	for _, fault := range []string{"none", "deny"} {
+		t.Run(fault, func(t *testing.T) {
+			point, real := mountWith(t, fault)
+			for n := 1; n <= 3; n++ { // the first update creates the file
+				wantIn(t, set(t, hostsfile.File{Path: point + "/hosts", Initial: []byte(tk.Base)}, n), "renamed")
+				tk.Want(t, real+"/hosts", tk.Base+blockA(n))
+			}
+		})
+	}
+
+	// Here the update may fail, but then it has to leave a whole copy that it
+	// names, and that the next update does not remove.
+	for _, fault := range []string{"ignore", "half", "destroy"} {
+		t.Run(fault, func(t *testing.T) {
+			point, real := mountWith(t, fault)
+			tk.Write(t, real+"/hosts", tk.Base)
+			err := hostsfile.Update(point+"/hosts", "a", tk.Entries("a", 1))
+			if t.Log(err); err == nil {
+				tk.Want(t, real+"/hosts", tk.Base+blockA(1))
+				return
+			}
+			wantIn(t, err.Error(), "restore it from "+point+"/hosts.hostsfile-saved")
+			soon, cancel := context.WithTimeout(ctx, settle)
+			defer cancel()
+			hostsfile.File{Path: point + "/hosts"}.Update(soon, "a", tk.Entries("a", 2))
+			wantIn(t, tk.Read(t, real+"/hosts.hostsfile-saved"), tk.Base)
+		})
+	}
+
+	// strace makes the file system pass for ext4, so the update asks for an exchange.
+	t.Run("exchange", func(t *testing.T) {
+		point, real := mountWith(t, "none")
+		s := scenario{Before: tk.Base + "::1 mine\n", Entries: 1}
+		code, calls := s.trace(t, point, "-e", "inject=/^fstatfs:poke_exit=@arg2=53ef0000")
+		wantIn(t, calls, "RENAME_EXCHANGE) = 0")
+		if t.Log("exit", code); code == 0 {
+			tk.Want(t, real+strings.TrimPrefix(s.Path, point), s.Before+blockA(1))
+		}
+		wantIn(t, strings.Join(copies(t, real), ""), s.Before)
+	})
+}
+
+// strace skips the call, and reports success.
+func TestPublishingDoesNothing(t *testing.T) {
+	for name, s := range map[string]scenario{"/^renameat": scenarios["rename"], "linkat": scenarios["create"]} {
+		if code, calls := s.trace(t, tk.Dir(t), "-e", "inject="+name+":retval=0"); code != 0 {
+			t.Fatalf("exit %d\n%s", code, calls)
+		}
+		wantIn(t, tk.Read(t, s.Path), tk.Base, blockA(s.Entries))
+		tk.WantAlone(t, s.Path)
+	}
+}
+
+// While the file is missing, what an earlier update left may be the only copy.
+func TestLeftoversAreKeptUntilTheFileExists(t *testing.T) {
+	dir := tmpfs(t, "4k")
+	tk.Must(t, os.Mkdir(dir+"/.hosts.hostsfile-tmp", 0o700))
+	left := tk.Write(t, dir+"/.hosts.hostsfile-tmp/.hosts1", tk.Base)
+	if err := hostsfile.Update(dir+"/hosts", "a", tk.Entries("a", 1000)); err == nil {
+		t.Fatal("the disk was not full")
+	}
+	tk.Want(t, left, tk.Base)
+}
