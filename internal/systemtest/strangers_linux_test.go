@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -151,9 +150,10 @@ func TestFutureMtimeCountsAsIdle(t *testing.T) {
 
 // A child holds the parent's descriptors between fork and exec.
 func TestForksAreNotWriters(t *testing.T) {
+	needMounts(t) // new namespaces make that time longer
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := hostsIn(t, tk.Dir(t), tk.Base, inPlace)
-		during(t, 300, func(int) error { return exec.Command("true").Run() }, func(i int) error {
+		during(t, 100, func(int) error { return isolated("true").Run() }, func(i int) error {
 			calls := 0
 			result, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { calls++; return tk.Entries("a", 1+i%2), nil })
 			if calls != 1 || result.InPlace != inPlace {
