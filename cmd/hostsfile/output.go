@@ -102,7 +102,8 @@ func printArray[T output](c *call, values iter.Seq[T]) (n int) {
 func printJSON[T output](c *call, value T) {
 	data, _ := json.Marshal(value) // no output has a type that can fail
 	for _, r := range string(data) {
-		if unicode.IsGraphic(r) {
+		// Marshal replaces invalid UTF-8 with U+FFFD, and escapes it only before Go 1.27.
+		if r != utf8.RuneError && unicode.IsGraphic(r) {
 			c.stdout.WriteRune(r)
 			continue
 		}
