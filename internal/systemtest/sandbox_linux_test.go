@@ -154,7 +154,9 @@ func filterCalls(action uint32, calls ...uint32) error {
 
 // forbidMovesBetweenFolders is what every Landlock rule set does that does not grant REFER.
 func forbidMovesBetweenFolders() error {
-	attr := unix.LandlockRulesetAttr{Access_fs: unix.LANDLOCK_ACCESS_FS_MAKE_FIFO}
+	// The kernel accepts a landlock_ruleset_attr that has only its first field.
+	// That field's name in unix.LandlockRulesetAttr depends on the version of x/sys.
+	attr := struct{ handledAccessFS uint64 }{unix.LANDLOCK_ACCESS_FS_MAKE_FIFO}
 	rules, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno == 0 {
 		_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules, 0, 0)
