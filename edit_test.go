@@ -117,7 +117,8 @@ func TestNoticesWritersWithNoLock(t *testing.T) {
 		"same size and time, by rename": {func(t *testing.T, path string) {
 			tk.Must(t, os.Chtimes(tk.Write(t, path+"~", theirs), time.Time{}, tk.Stat(t, path).ModTime()))
 			if os.Rename(path+"~", path) != nil { // Windows keeps an open file from being replaced
-				tk.Write(t, path, theirs)
+				// Only the time can reveal this write, and the clock may not have ticked yet.
+				tk.Must(t, os.Chtimes(tk.Write(t, path, theirs), time.Time{}, time.Now().Add(time.Minute)))
 			}
 		}, theirs},
 	} {
