@@ -105,7 +105,7 @@ func (c *call) edit(program []string) error {
 	var failure error // reported as it is, since the library would blame a "callback"
 	result, err := c.commit(c.file, func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return file.Edit(ctx, func(data []byte) (out []byte, _ error) {
-			if out, failure = filter(program, data, c.stderr); failure == nil && !file.DryRun && !bytes.Equal(data, out) {
+			if out, failure = filter(c.ctx, program, data, c.stderr); failure == nil && !file.DryRun && !bytes.Equal(data, out) {
 				failure = c.backup.save()
 			}
 			return out, failure
@@ -170,8 +170,14 @@ func (c *call) updateBlock(owner string, plain update, edit func(text []byte) []
 }
 
 // commit runs an update, and keeps its backup if the old content is gone, as it
-// can be even after an error.
+// can be even after an error. If SIGINT or SIGTERM arrives, commit cancels the
+// update, waits for it to return, settles the backup and then ends the process.
 func (c *call) commit(file hostsfile.File, run update) (hostsfile.Result, error) {
+	outer := c.ctx
+	var release func()
+	c.ctx, release = deferSignals()
+	defer func() { release(); c.ctx = outer }()
+
 	ctx, cancel := c.lockContext()
 	defer cancel()
 	result, err := run(ctx, file)

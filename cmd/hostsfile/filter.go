@@ -2,25 +2,41 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
+	"syscall"
 	"time"
 
 	"github.com/hostsfile/hostsfile"
 )
 
-// filter returns what a program prints when it is given data.
-func filter(program []string, data []byte, stderr io.Writer) ([]byte, error) {
-	cmd := exec.Command(program[0], program[1:]...)
+// filterGrace is how long a filter has to clean up after SIGTERM before it is
+// killed. It also limits the wait for a child that the filter leaves behind,
+// which could otherwise hold up the lock by not reading its input.
+const filterGrace = time.Second
+
+// filter returns what a program prints when it is given data. If ctx is
+// canceled, filter stops the program and returns an error.
+func filter(ctx context.Context, program []string, data []byte, stderr io.Writer) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, program[0], program[1:]...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), stderr
-	cmd.WaitDelay = time.Second // a child that it leaves behind must not hold the lock up by not reading
+	cmd.WaitDelay = filterGrace
 	fail := func(err error) ([]byte, error) {
 		// Not %w: the hint for a refused permission is about the hosts file.
 		return nil, fmt.Errorf("filter %q: %v; nothing was written", program[0], err)
 	}
 	stdout, err := cmd.StdoutPipe()
+	cmd.Cancel = func() error {
+		defer stdout.Close() // the program's children may keep the pipe open
+		if cmd.Process.Signal(syscall.SIGTERM) == nil {
+			return nil
+		}
+		return cmd.Process.Kill() // Windows cannot send SIGTERM
+	}
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -32,13 +48,14 @@ func filter(program []string, data []byte, stderr io.Writer) ([]byte, error) {
 	if _, err = out.ReadFrom(io.LimitReader(stdout, maxInput+1)); out.Len() > maxInput {
 		err = fmt.Errorf("its output is %w", hostsfile.ErrTooLarge)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		stdout.Close() // which ends the children that print for it
 		cmd.Process.Kill()
 		cmd.Wait()
 		return fail(err)
 	}
-	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	err = cmd.Wait()
+	if err = cmp.Or(ctx.Err(), err); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fail(err)
 	}
 	if len(bytes.TrimSpace(out.Bytes())) == 0 {

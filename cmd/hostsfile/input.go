@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"slices"
 	"strings"
@@ -97,16 +99,25 @@ func (in *input) parseArgs(specs []string) (err error) {
 }
 
 func (c *call) readEntries(in *input) error {
-	lines := bufio.NewScanner(c.stdin)
-	lines.Buffer(nil, maxInputLine)
-	n, size := 1, 0
+	n := 1
 	onLine := func(err error) error { return fmt.Errorf("standard input, line %d: %w", n, err) }
+
+	// Entries take many times the memory of their text, so the size is checked first.
+	data, err := io.ReadAll(io.LimitReader(c.stdin, maxInput+1))
+	if len(data) > maxInput {
+		data, err = data[:maxInput], hostsfile.ErrTooLarge
+	}
+	if err != nil {
+		n += bytes.Count(data, []byte("\n"))
+		return onLine(err)
+	}
+
+	lines := bufio.NewScanner(bytes.NewReader(data))
+	lines.Buffer(nil, maxInputLine)
 	var firstSkipped error
 	for ; lines.Scan(); n++ {
 		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), bom))
-		switch size += len(lines.Bytes()) + 1; {
-		case size > maxInput:
-			return onLine(hostsfile.ErrTooLarge)
+		switch {
 		case strings.Contains(line, "\x00"):
 			return onLine(errors.New("NUL bytes: if this is UTF-16, convert it to UTF-8"))
 		case strings.Contains(line, "\r"):
@@ -123,11 +134,9 @@ func (c *call) readEntries(in *input) error {
 			in.entries = append(in.entries, parsed...)
 		}
 	}
-	switch err := lines.Err(); {
-	case err == bufio.ErrTooLong:
+	switch {
+	case lines.Err() == bufio.ErrTooLong:
 		return onLine(errors.New("longer than 1 MiB"))
-	case err != nil:
-		return onLine(err)
 	case len(in.entries) == 0 && c.skipped > 0:
 		return fmt.Errorf("no line is a good entry: %w", firstSkipped)
 	case len(in.entries) == 0:

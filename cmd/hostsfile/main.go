@@ -41,6 +41,8 @@ type call struct {
 
 	json, quiet, adopt, skipInvalid bool
 
+	ctx context.Context // canceled by SIGINT or SIGTERM during a change; it has no deadline
+
 	changed bool // the file, so that a later error has to say so
 	skipped int  // bad lines on standard input
 
@@ -57,7 +59,7 @@ func main() {
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	c := &call{stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
+	c := &call{ctx: context.Background(), stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
 	err := c.dispatch(args)
 	if flushErr := c.stdout.Flush(); flushErr != nil && c.changed {
 		err = fmt.Errorf("the file was changed, but printing that failed: %w", flushErr)
@@ -76,19 +78,22 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitUsage
 	case errors.Is(err, fs.ErrPermission):
 		c.warn(err.Error())
-		c.warn(permissionHint())
+		c.warn(permissionHint(err))
 	default:
 		c.warn(err.Error())
 	}
 	return exitFailure
 }
 
-func permissionHint() string {
+// permissionHint returns advice for an error that matches fs.ErrPermission.
+func permissionHint(err error) string {
 	switch {
+	case strings.Contains(err.Error(), "locking was refused"): // the library exports no error value for this
+		return "a security policy such as AppArmor, SELinux or snap confinement may forbid locking the file; AppArmor needs the k permission"
 	case runtime.GOOS == "windows":
 		return "run it as administrator, and see that the file is not marked read-only"
 	case os.Geteuid() == 0:
-		return "root is refused too: if the file is immutable, clear that with chattr -i or chflags"
+		return "root is refused too: if the file is immutable, clear that with chattr -i or chflags; otherwise check security policies such as AppArmor, SELinux and snap confinement"
 	}
 	return "run it as root (sudo), get access to the file (chmod), or choose another with -file"
 }
@@ -157,5 +162,5 @@ func (c *call) help(w io.Writer, about []command) {
 
 // lockContext starts the timeout, which a slow standard input must not use up.
 func (c *call) lockContext() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), c.timeout)
+	return context.WithTimeout(c.ctx, c.timeout)
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"regexp"
 	"runtime"
@@ -208,6 +210,38 @@ func TestFailedPipeChangesNothing(t *testing.T) {
 		t.Errorf("exit %d, with %q", code, stderr)
 	}
 	tk.Want(t, path, tk.Base)
+}
+
+// An endless reader repeats its text forever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), min(len(p)/len(e)+1, 1<<12))), nil
+}
+
+func TestEndlessInputIsRefusedBeforeParsing(t *testing.T) {
+	tk.Slow(t) // the command reads 256 MiB
+	path := tk.Scratch(t, tk.Base)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	code, _, stderr := invoke(path, "set|a|-", endless("0.0.0.0 a.example\n"))
+	runtime.ReadMemStats(&after)
+	if code != 1 || !strings.Contains(stderr, "larger than 256 MiB") || strings.Count(stderr, "\n") != 1 {
+		t.Errorf("exit %d, with %q", code, stderr)
+	}
+	if n := after.Mallocs - before.Mallocs; n > 1e6 {
+		t.Errorf("%d allocations, so the 15 million lines were parsed", n)
+	}
+	tk.Want(t, path, tk.Base)
+}
+
+func TestRefusedLockHintNamesSecurityPolicies(t *testing.T) {
+	hint := permissionHint(fmt.Errorf("locking was refused: %w", fs.ErrPermission))
+	for _, policy := range []string{"AppArmor", "SELinux", "snap"} {
+		if !strings.Contains(hint, policy) || strings.Contains(hint, "chattr") {
+			t.Errorf("the hint is %q, want one about %s and not chattr", hint, policy)
+		}
+	}
 }
 
 func TestFailedOutputSaysThatTheFileChanged(t *testing.T) {

@@ -3,11 +3,14 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
@@ -28,4 +31,77 @@ func TestFailedUpdateKeepsTheEarlierBackup(t *testing.T) {
 	}
 	tk.Want(t, saved, "earlier")
 	tk.WantAlone(t, saved)
+}
+
+// program runs the command, with both of its outputs on standard output.
+var program = tk.NewRole("program", func(args []string) error {
+	os.Exit(run(args, os.Stdin, os.Stdout, os.Stdout))
+	return nil
+})
+
+// interrupt sends sig to the child and checks that the child is killed by it.
+func interrupt(t *testing.T, child *tk.Child, sig syscall.Signal) {
+	t.Helper()
+	tk.Must(t, child.Process.Signal(sig))
+	defer time.AfterFunc(time.Minute, func() { child.Process.Kill() }).Stop() // in case it hangs
+	child.WaitDelay = time.Millisecond
+	child.Wait()
+	if status := child.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != sig {
+		t.Errorf("the command ended with %v, want signal: %v", child.ProcessState, sig)
+	}
+}
+
+func bothSignals(t *testing.T, test func(t *testing.T, sig syscall.Signal)) {
+	// If SIGINT is ignored here, catching it keeps children from inheriting that.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+		defer signal.Ignore(os.Interrupt)
+	}
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Run(sig.String(), func(t *testing.T) { test(t, sig) })
+	}
+}
+
+func TestSignalStopsTheFilter(t *testing.T) {
+	// Each script prints its own process ID and that of a process to clean up.
+	for name, script := range map[string]string{
+		"alone":                "echo ::1 half; echo $$ $$ >&2; exec sleep 600",
+		"ignores SIGTERM":      "trap '' TERM; echo $$ $$ >&2; exec sleep 600",
+		"child holds the pipe": "trap 'exit 0' TERM; echo ::1 half; sleep 600 & echo $$ $! >&2; wait",
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothSignals(t, func(t *testing.T, sig syscall.Signal) {
+				path := tk.Scratch(t, tk.Base)
+				child := program.Start(t, []string{"-file", path, "edit", "--", "sh", "-c", script}, nil)
+				var filter, sleeper int
+				_, err := fmt.Sscan(child.Line(t), &filter, &sleeper)
+				tk.Must(t, err)
+				interrupt(t, child, sig)
+				running := syscall.Kill(filter, 0) == nil
+				if running {
+					t.Error("the filter is still running")
+				}
+				if running || sleeper != filter {
+					syscall.Kill(sleeper, syscall.SIGKILL)
+				}
+				tk.Want(t, path, tk.Base)
+			})
+		})
+	}
+}
+
+func TestSignalRestoresTheEarlierBackup(t *testing.T) {
+	// On its first run the filter also appends to the file, so the update saves a
+	// backup and starts over. The second run waits for the signal.
+	const script = `if grep -q other; then echo ready >&2; exec sleep 600; fi; echo ::1 other >>"$0"; echo ::1 new`
+	bothSignals(t, func(t *testing.T, sig syscall.Signal) {
+		path, saved := tk.Scratch(t, tk.Base), tk.Scratch(t, "earlier")
+		child := program.Start(t, []string{"-file", path, "-backup", saved, "edit", "--", "sh", "-c", script, path}, nil)
+		child.Line(t)
+		tk.Want(t, saved, tk.Base+"::1 other\n")
+		interrupt(t, child, sig)
+		tk.Want(t, path, tk.Base+"::1 other\n")
+		tk.Want(t, saved, "earlier")
+		tk.WantAlone(t, saved)
+	})
 }
