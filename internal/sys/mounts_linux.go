@@ -9,14 +9,20 @@ import (
 	"path"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// scanLimit bounds the search for mounts, which runs under the lock. Past it
-// the answer is yes, since a false alarm costs less than a miss.
-const scanLimit = time.Second
+const (
+	// scanLimit bounds the search for mounts, which runs under the lock, to about
+	// a second of work. It counts lines of mountinfo rather than time, so that a
+	// busy CPU cannot change the write mode. If the limit is exceeded, the file
+	// is treated as mounted, since a false alarm costs less than a miss.
+	scanLimit = 500_000
+
+	// processCost is the work of looking at one process, measured in lines.
+	processCost = 10
+)
 
 // A place is a file as the kernel names it in every namespace. The device is
 // the one in mountinfo: on btrfs and overlayfs, stat gives another.
@@ -49,10 +55,10 @@ func mounted(f *os.File) bool {
 		return true
 	}
 
-	deadline := time.Now().Add(scanLimit)
 	seen, isRoot := map[string]bool{}, os.Geteuid() == 0
+	work := 0
 	for _, dir := range append(processes, threads...) {
-		if time.Now().After(deadline) {
+		if work += processCost; work > scanLimit {
 			return true
 		}
 		// Root can ask which namespace a process is in, which is quicker still.
@@ -70,6 +76,7 @@ func mounted(f *os.File) bool {
 		if err != nil || involves(table, file) {
 			return true
 		}
+		work += strings.Count(table, "\n")
 		if ns != "" {
 			root, _ := os.Readlink(dir + "/root")
 			seen[ns] = root == "/" // a process in a chroot sees only some mounts

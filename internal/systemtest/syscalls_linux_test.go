@@ -122,6 +122,17 @@ var scenarios = map[string]scenario{
 	"edit":            {Before: tk.Base + blockA(1), Entries: 300, InPlace: true, Edit: true},
 }
 
+// A busy machine slows the search for mounts, which must not change the write mode.
+func TestSlowMountScanStillRenames(t *testing.T) {
+	tk.Slow(t)
+	s := scenarios["rename"]
+	code, calls := s.trace(t, tk.Dir(t), "-P", "/proc/1/mountinfo", "-e", "inject=openat:delay_enter=1500000")
+	if code != 0 || !strings.Contains(calls, "DELAYED") {
+		t.Fatalf("exit %d, want 0 after a delayed call:\n%s", code, calls)
+	}
+	tk.Want(t, s.Path, blockA(2)+tk.Base) // in place, the block would have to move
+}
+
 func TestEachStepFails(t *testing.T) {
 	hitScan := regexp.MustCompile(`["<]/proc.*INJECTED`)
 	for name, s := range scenarios {
