@@ -100,9 +100,10 @@ func watch(path string, whole bool) (stop func() (reads, bad int)) {
 }
 
 // settled reports whether blocks were all finished when a slow read passed them.
+// A free line is space that an update had reserved but not yet filled.
 func settled(blocks string) bool {
 	hosts, err := hostsfile.Parse([]byte(blocks))
-	if err != nil {
+	if err != nil || strings.Contains(blocks, "# free space") {
 		return false
 	}
 	want := ""
@@ -110,6 +111,13 @@ func settled(blocks string) bool {
 		want += tk.Block(owner, tk.Entries(owner, 1))
 	}
 	return compact(blocks) == want
+}
+
+func TestSettled(t *testing.T) {
+	block := tk.Block("a", tk.Entries("a", 1))
+	same(t, settled(block), true)
+	same(t, settled(tk.Begin("a")), false)
+	same(t, settled(block+"# free space kept by hostsfile    \n"), false)
 }
 
 // race runs 8 processes of job, of which the first inPlace set that option.
