@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/pprof"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -103,14 +104,50 @@ func TestCallbackCannotTakeTheLockAgain(t *testing.T) {
 	wantError(t, err, hostsfile.ErrLockTimeout)
 }
 
-func TestWaitersCostNoThreads(t *testing.T) {
-	descriptors := func() int {
-		if runtime.GOOS == "windows" { // Wine would list its server's
-			return 0
-		}
-		open, _ := os.ReadDir("/dev/fd")
-		return len(open)
+// descriptors returns the number of open file descriptors, or 0 on Windows.
+func descriptors() int {
+	if runtime.GOOS == "windows" { // Wine would list its server's
+		return 0
 	}
+	open, _ := os.ReadDir("/dev/fd")
+	return len(open)
+}
+
+// Goroutines wait in the queue by path before they open anything, so the number
+// of descriptors does not grow with the number of goroutines.
+func TestWaitersCostNoDescriptors(t *testing.T) {
+	const limit = 20 // enough for the one update that has its turn
+	goroutines := tk.Size(100, 500)
+	f, ctx := scratch(t, tk.Base, false), within(t, 5*time.Minute)
+	before := descriptors()
+	var started sync.WaitGroup
+	started.Add(goroutines)
+	extra := make(chan int)
+	for range goroutines {
+		go func() {
+			started.Done()
+			n := 0
+			_, err := f.Edit(ctx, func(data []byte) ([]byte, error) {
+				started.Wait()
+				n = descriptors() - before
+				return append(data, '\n'), nil
+			})
+			if err != nil {
+				t.Error(err)
+			}
+			extra <- n
+		}()
+	}
+	peak := 0
+	for range goroutines {
+		peak = max(peak, <-extra)
+	}
+	if peak > limit {
+		t.Errorf("%d goroutines used %d descriptors, want at most %d", goroutines, peak, limit)
+	}
+}
+
+func TestWaitersCostNoThreads(t *testing.T) {
 	threads := pprof.Lookup("threadcreate").Count
 	f := scratch(t, tk.Base, false)
 	child := hold(t, f)
