@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
 const (
@@ -88,7 +89,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 // permissionHint returns advice for an error that matches fs.ErrPermission.
 func permissionHint(err error) string {
 	switch {
-	case strings.Contains(err.Error(), "locking was refused"): // the library exports no error value for this
+	case errors.As(err, new(sys.LockRefusedError)):
 		return "a security policy such as AppArmor, SELinux or snap confinement may forbid locking the file; AppArmor needs the k permission"
 	case runtime.GOOS == "windows":
 		return "run it as administrator, and see that the file is not marked read-only"

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/sys"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
@@ -236,7 +237,7 @@ func TestEndlessInputIsRefusedBeforeParsing(t *testing.T) {
 }
 
 func TestRefusedLockHintNamesSecurityPolicies(t *testing.T) {
-	hint := permissionHint(fmt.Errorf("locking was refused: %w", fs.ErrPermission))
+	hint := permissionHint(fmt.Errorf("update: %w", sys.LockRefusedError{Err: fs.ErrPermission}))
 	for _, policy := range []string{"AppArmor", "SELinux", "snap"} {
 		if !strings.Contains(hint, policy) || strings.Contains(hint, "chattr") {
 			t.Errorf("the hint is %q, want one about %s and not chattr", hint, policy)
