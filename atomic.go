@@ -13,232 +13,164 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/hostsfile/hostsfile/internal/interference"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// checkRename returns errNoRename if only writing in place can keep the file the same.
-func (l *lockedFile) checkRename() error {
-	if l.target == "" {
-		return errNoRename
-	}
-	return noRename(sys.CheckRename(l.file, sys.Folder(l.target)))
+// canRename reports whether file, whose name is target, can be replaced by a
+// rename without breaking its links or mounts.
+func canRename(file *os.File, target string) (bool, error) {
+	err := sys.CheckRename(file, sys.Dir(target))
+	return err == nil, unlessRefused(err)
 }
 
-// replace publishes parts by a rename. It may yet return errNoRename, with the
-// file untouched.
-func (l *lockedFile) replace(parts [][]byte) error {
+// replace writes parts to a temporary file and renames that over the locked file.
+// It reports whether the file was changed. If the system does not allow the
+// rename, replace returns false and no error.
+func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 	defer sys.BlockForks()()
-	t, err := newTemp(l.target, true, parts, renameio.WithStaticPermissions(0o600))
+	t, err := newTempFile(l.target, true, parts, renameio.WithStaticPermissions(0o600))
 	if err != nil {
-		return noRename(err)
+		return false, unlessRefused(err)
 	}
 	defer t.close()
 	if err := sys.CopyMetadata(t.File, l.file); err != nil {
-		return noRename(err)
+		return false, unlessRefused(err)
 	}
 	if err := sys.AdvanceMtime(t.File, l.info.ModTime()); err != nil {
-		return noRename(err)
+		return false, unlessRefused(err)
 	}
 	// Without a sync, a power cut could keep the rename and lose the content.
 	if err := t.Sync(); err != nil {
-		return err
+		return false, err
 	}
 	// A rename needs no write access to the file, but it must respect the file's
 	// mode. Closing the probe wakes programs that watch the file, so the probe
 	// comes after the slow sync, just before the new content appears.
 	probe, err := l.openToWrite(os.O_WRONLY)
 	if err != nil {
-		return err
+		return false, err
 	}
 	probe.Close()
-	if err := l.swap(t); err != nil {
-		return err
+
+	if changed, err := t.swap(l.path, l.file, l.info); !changed {
+		return false, unlessRefused(err)
+	} else if err != nil {
+		return true, err
 	}
-	// Other processes wait for the old file's lock. Each gets it in turn, finds
-	// a new file at the path and queues for that, which we still hold. If both
-	// locks were released at once, this process would mostly win the new one again.
+	// Other processes are waiting for the old file's lock. Each gets it, finds a
+	// new file at the path and queues for that one, which we still hold. If both
+	// locks were released together, this process could keep overtaking them.
 	l.held.Unlock()
-	return l.published(t)
+	return true, t.finish()
 }
 
-// swap puts t in the file's place, unless a program that takes no lock has
-// written the file, replaced it or opened it to write.
-//
-// Such a program could come between any check and the rename. So the two files
-// trade names, and if the one that comes out is not as it was read, they trade
-// back. Meanwhile a lease keeps whoever opens it to write from going further.
-func (l *lockedFile) swap(t *temp) error {
-	defer sys.AdmitWriters(l.file)
-	if !sys.HoldWriters(l.file) {
-		return errStartOver
-	}
-	canExchange := sys.CanExchange(l.file)
-	exchange := func() error { return sys.Exchange(l.target, t.Name()) }
-	if err := l.checkUntouched(); err != nil {
-		return err
-	}
-	var err error = syscall.ENOTSUP
-	if canExchange {
-		err = l.move(t, exchange, t.info, l.info)
-	}
-	if err != errNoRename && noRename(err) == errNoRename { // not every file system can
-		return noRename(l.move(t, t.CloseAtomicallyReplace, t.info, l.info))
-	} else if err != nil {
-		return startOverIfGone(err)
-	}
-	out, err := os.Lstat(t.Name())
-	if err != nil || os.SameFile(out, t.info) || isUnchanged(out, l.info) && sys.HoldWriters(l.file) {
-		return nil
-	}
-	if err := l.move(t, exchange, out, t.info); err == errNoRename || err != nil && !l.written {
-		l.written = true
-		return errCollided
-	} else if err != nil {
-		return err
-	}
-	return errStartOver
-}
-
-// move runs call, which should give the target's name to the file arriving, now
-// at t's name, in place of the file leaving, which is nil if the name is unused.
-//
-// File systems misreport such calls. Some turn an exchange into a rename, and a
-// network file system can report an error for a call that worked. So move looks
-// at the target afterwards, and returns nil if the file arrived, or errNoRename
-// if the call reported success and did nothing. If the target has disappeared,
-// the file at t's name is the only copy, and move puts it there.
-func (l *lockedFile) move(t *temp, call func() error, arriving, leaving fs.FileInfo) error {
-	err := call()
-	now, statErr := sys.StatOpen(l.target)
-	if leaving != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
-		// A link replaces nothing. It also makes the kernel look the name up
-		// again: after a failed rename, its cache can show a file that is gone.
-		os.Link(t.Name(), l.target)
-		if now, statErr = sys.StatOpen(l.target); errors.Is(statErr, fs.ErrNotExist) {
-			os.Rename(t.Name(), l.target)
-			now, statErr = sys.StatOpen(l.target)
-		}
-	}
-	missing := errors.Is(statErr, fs.ErrNotExist)
-	t.keep = leaving != nil && statErr != nil
-	switch {
-	case os.SameFile(now, arriving):
-		return nil
-	case missing && leaving != nil:
-		l.written = true
-		saved := l.target + ".hostsfile-saved" // where no later update removes it
-		if err := os.Rename(t.Name(), saved); errors.Is(err, fs.ErrNotExist) {
-			return errCollided
-		} else if err != nil {
-			saved = t.Name()
-		}
-		return fmt.Errorf("the file system lost the file during a rename; restore it from %s", saved)
-	case err == nil && (missing || isUnchanged(now, leaving)):
-		return errNoRename
-	}
-	return err
-}
-
-// create publishes parts as a new file, whole or not at all. The umask applies
-// to perm only if masked is set.
-func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, masked bool) error {
-	mode := renameio.WithStaticPermissions(perm)
-	if masked {
+// create creates the missing file with the content in parts, and reports whether
+// it did. No reader sees the file incomplete. If usePerm is set, the file gets
+// perm (before umask), and otherwise newFileMode.
+func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (changed bool, err error) {
+	defer sys.BlockForks()()
+	mode := renameio.WithStaticPermissions(newFileMode)
+	if usePerm {
 		mode = renameio.WithPermissions(perm)
 	}
-	err := l.link(true, parts, mode)
-	if !l.written && noRename(err) == errNoRename { // a sandbox may forbid links between folders
-		return l.link(false, parts, mode)
+	changed, err = createByLink(l.target, true, parts, mode)
+	if !changed && isRefusal(err) { // a sandbox may forbid links between directories
+		return createByLink(l.target, false, parts, mode)
 	}
-	return err
+	return changed, err
 }
 
-func (l *lockedFile) link(private bool, parts [][]byte, mode renameio.Option) error {
-	defer sys.BlockForks()()
-	t, err := newTemp(l.target, private, parts, mode)
+// createByLink writes a temporary file and links it to target. Unlike a rename,
+// a link never replaces a file that another program has created in the meantime.
+func createByLink(target string, private bool, parts [][]byte, mode renameio.Option) (changed bool, err error) {
+	t, err := newTempFile(target, private, parts, mode)
 	if err != nil {
-		return fmt.Errorf("cannot create a file in its folder: %w", err)
+		return false, fmt.Errorf("cannot create a file in its directory: %w", err)
 	}
 	defer t.close()
 	if err := t.Sync(); err != nil {
-		return err
+		return false, err
 	}
-	// Unlike a rename, a link never replaces a file that has appeared meanwhile.
-	switch err = l.move(t, func() error { return os.Link(t.Name(), l.target) }, t.info, nil); {
+	changed, err = t.move(func() error { return os.Link(t.Name(), target) }, t.info, nil)
+	if !changed && !private && (err == nil || isRefusal(err)) { // no hard links, as on FAT
+		changed, err = t.move(t.CloseAtomicallyReplace, t.info, nil)
+	}
+	switch {
 	case errors.Is(err, fs.ErrExist):
-		return errStartOver
-	case !private && noRename(err) == errNoRename: // there are no hard links, as on FAT
-		err = l.move(t, t.CloseAtomicallyReplace, t.info, nil)
+		return false, interference.Early
+	case err != nil:
+		return false, interference.IfMissing(err)
+	case !changed:
+		return false, fmt.Errorf("the file system did not create the file: %w", syscall.ENOTSUP)
 	}
-	if err != nil {
-		return startOverIfGone(err)
-	}
-	t.Cleanup() // before the sync, so that no power cut brings the second link back
-	l.sweep()
+	// Remove the second link before the sync, so that a power cut cannot bring it
+	// back. Now that the file exists, an earlier crash's leftovers can go too.
+	t.Cleanup()
+	removeLeftovers(target)
 
 	// Watchers such as dnsmasq load a file when it is renamed into place or
-	// closed after writing. A link is neither.
-	if f, err := sys.Open(l.target, os.O_WRONLY); err == nil {
+	// closed after writing. Linking it triggers neither event.
+	if f, err := sys.Open(target, os.O_WRONLY); err == nil {
 		f.Close()
 	}
-	return l.published(t)
+	return true, t.finish()
 }
 
-// published makes the file's new name durable.
-func (l *lockedFile) published(t *temp) error {
-	l.written = true
-	sys.FreshenMtime(l.target)
-	if err := t.dir.Sync(); err != nil {
-		return fmt.Errorf("%w: the new content is in place, but may not survive a power cut", err)
-	}
-	return nil
-}
-
-// noRename sorts out the errors that writing in place avoids. A full or failing
-// disk is not among them: the weaker mode would only put the file at risk.
-func noRename(err error) error {
-	avoidable := []syscall.Errno{
-		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the folder, or the owner to copy
-		syscall.EBUSY, syscall.EXDEV, // a mount point, or a sandbox
-		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // metadata that cannot be set from here
-		syscall.ENOTDIR, syscall.ENAMETOOLONG, // the private folder
+// isRefusal reports whether err means that the system does not allow this way of
+// writing the file, although another way may work. A full or failing disk does not
+// count: writing in place would only put the file at risk.
+func isRefusal(err error) bool {
+	refusals := []syscall.Errno{
+		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the directory is not writable, or the owner cannot be copied
+		syscall.EBUSY, syscall.EXDEV, // the file is a mount point, or a sandbox objects
+		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // the call or the metadata is not supported
+		syscall.ENOTDIR, syscall.ENAMETOOLONG, // the private directory cannot be used
 	}
 	var errno syscall.Errno
-	if err == errNoRename || errors.As(err, &errno) && slices.Contains(avoidable, errno) {
-		return errNoRename
-	}
-	return startOverIfGone(err)
+	return errors.As(err, &errno) && slices.Contains(refusals, errno)
 }
 
-// A temp is the next version of a file. It is locked from the start, so that
-// nobody builds on it before it is durable.
-type temp struct {
-	*renameio.PendingFile
-	private string   // a folder made for it, or "" if it is right beside the file
-	dir     *os.File // the folder of the file
-	held    *sys.Lock
-	info    fs.FileInfo
-	keep    bool // whether the file at its name may be the only copy
-}
-
-// tempFolder has a fixed name, so that what a crash leaves there is surely ours.
-func tempFolder(path string) string {
-	return sys.Folder(path) + "." + filepath.Base(path) + ".hostsfile-tmp"
-}
-
-// sweep removes what a crash left of an earlier temp file, if it may.
-func (l *lockedFile) sweep() error {
-	if l.target == "" {
+// unlessRefused returns nil if err is a refusal. Otherwise it returns err, or
+// interference.Early if a file has disappeared.
+func unlessRefused(err error) error {
+	if isRefusal(err) {
 		return nil
 	}
-	if err := noRename(os.RemoveAll(tempFolder(l.target))); err != errNoRename {
-		return err
-	}
-	return nil
+	return interference.IfMissing(err)
 }
 
-func newTemp(path string, private bool, parts [][]byte, mode renameio.Option) (_ *temp, err error) {
-	t, dir := &temp{}, sys.Folder(path)
+// A tempFile is the next version of the hosts file. It is locked from the start,
+// so that no other update builds on it before it is safely on disk.
+type tempFile struct {
+	*renameio.PendingFile
+	info    fs.FileInfo
+	target  string   // the name that the file is to get
+	dir     *os.File // the directory of target
+	private string   // the private directory that holds the file, or "" if it is in dir
+	held    *sys.Lock
+	keep    bool // whether close must keep what is at the temporary name, which may be the only copy
+}
+
+// privateDir returns the directory for target's temporary files. Its name is
+// fixed, so that anything a crash leaves in it is known to be ours.
+func privateDir(target string) string {
+	return sys.Dir(target) + "." + filepath.Base(target) + ".hostsfile-tmp"
+}
+
+// removeLeftovers removes the temporary files of updates that crashed, if it has
+// permission. The caller must hold the lock on the file at target.
+func removeLeftovers(target string) error {
+	if target == "" {
+		return nil
+	}
+	return unlessRefused(os.RemoveAll(privateDir(target)))
+}
+
+// newTempFile writes parts to a new file, which is in target's private directory
+// if private is set, and otherwise next to target.
+func newTempFile(target string, private bool, parts [][]byte, mode renameio.Option) (_ *tempFile, err error) {
+	t, dir := &tempFile{target: target}, sys.Dir(target)
 	if t.dir, err = os.Open(dir); err != nil {
 		return nil, err
 	}
@@ -248,15 +180,16 @@ func newTemp(path string, private bool, parts [][]byte, mode renameio.Option) (_
 		}
 	}()
 	if private {
-		if err = os.Mkdir(tempFolder(path), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		dir = privateDir(target)
+		if err = os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
-		t.private, dir = tempFolder(path), tempFolder(path)
-		if info, err := os.Stat(dir); err == nil && info.Mode().Perm() != 0o700 {
-			os.Chmod(dir, info.Mode()|0o700) // undoes a umask such as 0177
+		t.private = dir
+		if info, err := os.Stat(dir); err == nil && info.IsDir() && info.Mode().Perm() != 0o700 {
+			os.Chmod(dir, info.Mode()|0o700) // undo a umask such as 0177
 		}
 	}
-	if t.PendingFile, err = renameio.NewPendingFile(path, renameio.WithTempDir(dir), mode); err != nil {
+	if t.PendingFile, err = renameio.NewPendingFile(target, renameio.WithTempDir(dir), mode); err != nil {
 		return nil, err
 	}
 	if t.held, err = sys.WaitLock(t.Name(), false); err != nil {
@@ -268,8 +201,99 @@ func newTemp(path string, private bool, parts [][]byte, mode renameio.Option) (_
 	return t, err
 }
 
-// close ignores errors: whatever stays behind, the next writer sweeps.
-func (t *temp) close() {
+// swap puts t in place of old, the file at path, and reports whether it did. It
+// fails if a program that takes no lock has opened old for writing, or has changed
+// or replaced it since oldInfo was taken.
+//
+// Such a program could act between any check and the rename. So, where the file
+// system allows it, the two files exchange names, and they exchange them again if
+// the old file turns out to have changed. Throughout, a lease on the old file
+// stops any program that tries to open it for writing.
+func (t *tempFile) swap(path string, old *os.File, oldInfo fs.FileInfo) (changed bool, err error) {
+	canExchange := sys.CanExchange(old)
+	exchange := func() error { return sys.Exchange(t.target, t.Name()) }
+	defer sys.AdmitWriters(old)
+	if !sys.HoldWriters(old) {
+		return false, interference.Early
+	}
+	if err := interference.CheckUnchanged(path, oldInfo); err != nil {
+		return false, err
+	}
+	if canExchange {
+		changed, err = t.move(exchange, t.info, oldInfo)
+	}
+	if !canExchange || !changed && isRefusal(err) {
+		return t.move(t.CloseAtomicallyReplace, t.info, oldInfo)
+	}
+	if !changed || err != nil {
+		return changed, err
+	}
+
+	// The file that was displaced now has the temporary name.
+	displaced, err := os.Lstat(t.Name())
+	if err != nil || os.SameFile(displaced, t.info) || interference.Unchanged(displaced, oldInfo) && sys.HoldWriters(old) {
+		return true, nil
+	}
+	switch restored, err := t.move(exchange, displaced, t.info); {
+	case !restored:
+		return true, interference.Collision
+	case err != nil:
+		return true, err
+	}
+	return false, interference.Early
+}
+
+// move runs call, a rename or link that should move the file arriving from the
+// temporary name to the target. The file leaving is now at the target, or is nil
+// if there is none. move reports whether the target was changed.
+//
+// File systems misreport such calls. Some turn an exchange into a rename, some
+// remove the target and then fail, and some report an error for a call that
+// worked. So move checks the target afterwards. If it has disappeared, the file at
+// the temporary name is the only copy, and move puts that file there.
+func (t *tempFile) move(call func() error, arriving, leaving fs.FileInfo) (changed bool, err error) {
+	err = call()
+	now, statErr := sys.StatOpen(t.target)
+	if leaving != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
+		// A link replaces nothing. It also makes the kernel look the name up
+		// again: after a failed rename, its cache can show a file that is gone.
+		os.Link(t.Name(), t.target)
+		if now, statErr = sys.StatOpen(t.target); errors.Is(statErr, fs.ErrNotExist) {
+			os.Rename(t.Name(), t.target)
+			now, statErr = sys.StatOpen(t.target)
+		}
+	}
+	missing := errors.Is(statErr, fs.ErrNotExist)
+	t.keep = leaving != nil && statErr != nil
+	switch {
+	case os.SameFile(now, arriving):
+		return true, nil
+	case missing && leaving != nil:
+		saved := t.target + ".hostsfile-saved" // a name that removeLeftovers spares
+		if err := os.Rename(t.Name(), saved); errors.Is(err, fs.ErrNotExist) {
+			return true, interference.Collision
+		} else if err != nil {
+			saved = t.Name()
+		}
+		return true, fmt.Errorf("the file system lost the file during a rename; restore it from %s", saved)
+	case err != nil || missing || interference.Unchanged(now, leaving):
+		return false, err
+	}
+	return true, nil // the call worked, and another program has already replaced the file
+}
+
+// finish updates the published file's modification time and syncs its directory.
+func (t *tempFile) finish() error {
+	sys.FreshenMtime(t.target)
+	if err := t.dir.Sync(); err != nil {
+		return fmt.Errorf("%w: the new content was written, but may not survive a power cut", err)
+	}
+	return nil
+}
+
+// close removes the temporary file and releases its lock. It ignores errors,
+// because the next update removes any leftovers.
+func (t *tempFile) close() {
 	if t.keep {
 		t.File.Close()
 	} else if t.PendingFile != nil {
@@ -279,7 +303,7 @@ func (t *temp) close() {
 	if t.held != nil {
 		t.held.Unlock()
 	}
-	if !removed { // FUSE keeps a name for a deleted file while the lock has it open
+	if !removed { // FUSE keeps a hidden name for a deleted file while the lock has it open
 		os.Remove(t.private)
 	}
 	t.dir.Close()

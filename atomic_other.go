@@ -8,32 +8,38 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/hostsfile/hostsfile/internal/interference"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// Windows cannot rename over a file that others have open, and the lock keeps it open.
-func (l *lockedFile) checkRename() error     { return errNoRename }
-func (l *lockedFile) replace([][]byte) error { return errNoRename }
+// Windows cannot rename over an open file, and holding the lock keeps the file open.
+func canRename(*os.File, string) (bool, error)       { return false, nil }
+func (l *lockedFile) replace([][]byte) (bool, error) { return false, nil }
 
-// sweep has nothing that it may remove: with no lock on the folder, a temp
-// file of create could belong to a live process.
-func (l *lockedFile) sweep() error { return nil }
+// removeLeftovers does nothing. Directories cannot be locked here, so a temporary
+// file may belong to a process that is still running create.
+func removeLeftovers(string) error { return nil }
 
-// create publishes parts as a new file, whole or not at all. Windows has no umask.
-func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, _ bool) error {
-	f, err := os.CreateTemp(sys.Folder(l.target), "."+filepath.Base(l.target)+".hostsfile-tmp")
+// create creates the missing file with the content in parts, and reports whether
+// it did. No reader sees the file incomplete. If usePerm is set, the file gets
+// perm, and otherwise newFileMode.
+func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (changed bool, err error) {
+	if !usePerm {
+		perm = newFileMode
+	}
+	f, err := os.CreateTemp(sys.Dir(l.target), "."+filepath.Base(l.target)+".hostsfile-tmp")
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer os.Remove(f.Name())
 	if err := errors.Join(writeParts(f, parts), f.Chmod(perm), f.Sync(), f.Close()); err != nil {
-		return err
+		return false, err
 	}
-	if err = l.patiently(func() error { return sys.MoveNew(f.Name(), l.target) }); errors.Is(err, fs.ErrExist) {
-		return errStartOver
-	} else if err != nil {
-		return err
+	err = retryWhileBusy(l.ctx, func() error { return sys.MoveNew(f.Name(), l.target) })
+	if errors.Is(err, fs.ErrExist) {
+		return false, interference.Early
+	} else if err == nil {
+		_, err = os.Stat(l.target) // in case the file system reported a move that it did not make
 	}
-	_, err = os.Stat(l.target) // in case the file system reported a move that it did not make
-	return err
+	return err == nil, err
 }

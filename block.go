@@ -1,17 +1,51 @@
 package hostsfile
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
-	"sync"
 
+	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
+
+// An Entry gives names to an address.
+//
+// A name is 1 to 253 ASCII letters, digits, hyphens, underscores and dots,
+// with no empty label, and does not look like an address. Order and case are kept.
+// An IPv4-mapped address is written as IPv4.
+//
+// An entry with more than 9 names, or too long for musl, is written as several
+// lines. The first name on each is then canonical for that line's names, which
+// can change what hostname -f prints. [File.UpdateText] does not wrap.
+type Entry struct {
+	Addr  netip.Addr
+	Names []string // canonical name first
+}
+
+// checkEntries returns an error for the first entry that cannot be written. It
+// accepts the names and zones in known, which the block already has.
+func checkEntries(entries []Entry, known map[string]bool) error {
+	for i, e := range entries {
+		if err := entry.Entry(e).Check(known); err != nil {
+			return fmt.Errorf("%w: entry %d (%s): %v", ErrInvalid, i+1, entry.Entry(e).Label(), err)
+		}
+	}
+	return nil
+}
+
+// render returns the lines for entries, which must have been checked.
+func render(entries []Entry, eol string) ([]byte, error) {
+	var body []byte
+	for _, e := range entries {
+		if body = entry.Entry(e).Append(body, eol); len(body) > format.MaxSize {
+			return nil, ErrTooLarge
+		}
+	}
+	return body, nil
+}
 
 // Adopt picks what, outside every block, is the owner's own: lines that its
 // earlier release wrote, or that were stranded when another program damaged the
@@ -45,7 +79,7 @@ type Adopt struct {
 	SameNames bool
 }
 
-// rule checks a, which may be nil.
+// rule checks a, which may be nil, and returns it in the form that the planner uses.
 func (a *Adopt) rule() (rule format.Adopt, err error) {
 	if a == nil {
 		return rule, nil
@@ -55,7 +89,7 @@ func (a *Adopt) rule() (rule format.Adopt, err error) {
 		given := *text
 		*text = strings.Trim(given, format.Blanks)
 		if given != "" && (!strings.HasPrefix(*text, "#") || strings.ContainsAny(*text, "\r\n\x00") || format.IsOurs(*text)) {
-			return rule, fmt.Errorf("%w: to adopt by %s, it has to be a comment of one line, and no marker of this package", ErrInvalid, quote(given))
+			return rule, fmt.Errorf("%w: to adopt by %s, it has to be a comment of one line, and no marker of this package", ErrInvalid, entry.Quote(given))
 		}
 	}
 	if (rule.Begin == "") != (rule.End == "") || rule.Begin != "" && rule.Begin == rule.End {
@@ -64,110 +98,79 @@ func (a *Adopt) rule() (rule format.Adopt, err error) {
 	return rule, nil
 }
 
-// A blockRequest asks that owner's block have the lines from a source.
-type blockRequest struct {
-	owner string
-	rule  format.Adopt
-	source
-	noAfter bool // the caller has no use for Result.After, which costs a copy of the file
-}
+// A bodyFunc returns the lines that the owner's block should have, each ending
+// in eol, given the current layout of the file.
+type bodyFunc func(current format.Layout, eol string) ([]byte, error)
 
-// A source gives a block its new body, in which lines end in eol. There is one
-// for each kind of update.
-type source interface {
-	body(current format.Layout, eol string) ([]byte, error)
-}
-
-func (r blockRequest) propose(f File, before []byte) (change, error) {
-	data := f.orInitial(before)
-	if err := checkText(data); err != nil {
-		return nil, err
-	}
-	eol := format.LineEnding(data, sys.LineEnding)
-	layout := format.Survey(data, r.owner, eol, r.rule)
-	body, err := r.body(layout, eol)
-	if err != nil {
-		return nil, err
-	}
-	_, isText := r.source.(textFunc)
-	c := layout.Change(body, isText)
-	if c.Done() && len(data) == len(before) { // the lengths differ if Initial is yet to be written
-		return nil, nil
-	}
-	return c, nil
-}
-
-// fixedEntries is the source of Update. They have been checked.
-type fixedEntries []Entry
-
-func (entries fixedEntries) body(_ format.Layout, eol string) ([]byte, error) {
-	return render(entries, eol)
-}
-
-// entriesFunc is the source of UpdateFunc.
-type entriesFunc func([]Entry) ([]Entry, error)
-
-func (update entriesFunc) body(current format.Layout, eol string) ([]byte, error) {
-	given := current.Text()
-	entries, err := update(appendEntries(nil, given))
-	if err != nil {
-		return nil, callbackError(err)
-	}
-	if checkEntries(entries, nil) != nil {
-		if err := checkEntries(entries, vocabulary(given)); err != nil {
+// planBlock checks owner and f.Adopt, and returns a plan that gives owner's block
+// the lines from newBody. If exact is set, differences in spacing count as a change.
+func (f File) planBlock(owner string, exact bool, newBody bodyFunc) (func(before []byte) (change, error), error) {
+	rule, err := f.Adopt.rule()
+	return func(before []byte) (change, error) {
+		data := f.orInitial(before)
+		if err := checkText(data); err != nil {
 			return nil, err
 		}
-	}
-	return render(entries, eol)
+		eol := format.LineEnding(data, sys.LineEnding)
+		layout := format.Survey(data, owner, eol, rule)
+		body, err := newBody(layout, eol)
+		if err != nil {
+			return nil, err
+		}
+		c := layout.Change(body, exact)
+		if c.Done() && len(data) == len(before) { // the lengths differ if Initial still has to be written
+			return nil, nil
+		}
+		return c, nil
+	}, cmp.Or(invalid(entry.CheckOwner(owner)), err)
 }
 
-// textFunc is the source of UpdateText.
-type textFunc func([]byte) ([]byte, error)
-
-func (update textFunc) body(current format.Layout, eol string) ([]byte, error) {
-	given := current.Text()
-	text, err := update([]byte(given))
-	if err != nil {
-		return nil, callbackError(err)
+func (f File) orInitial(data []byte) []byte {
+	if len(data) == 0 {
+		return f.Initial
 	}
-	if len(text) > maxSize {
-		return nil, ErrTooLarge
-	}
-	// Only a line that fails is looked for among what the callback was given.
-	words := sync.OnceValue(func() map[string]bool { return vocabulary(given) })
-	lines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given)) })
+	return data
+}
 
-	body, n := make([]byte, 0, len(text)+len(eol)), 0
-	for raw := range bytes.Lines(text) {
-		line := strings.TrimSuffix(strings.TrimSuffix(string(raw), "\r\n"), "\n")
-		trimmed := strings.TrimRight(line, format.Blanks)
-		if n++; checkTextLine(line, eol, nil) != nil {
-			_, wasGiven := slices.BinarySearch(lines(), trimmed+"\n")
-			if err := checkTextLine(line, eol, words()); err != nil && (!wasGiven || format.IsOurs(line)) {
-				return nil, fmt.Errorf("%w: line %d, %s: %v", ErrInvalid, n, quote(line), err)
+// setRequest returns the request for Update.
+func (f File) setRequest(owner string, entries []Entry) (request, error) {
+	plan, err := f.planBlock(owner, false, func(_ format.Layout, eol string) ([]byte, error) {
+		return render(entries, eol)
+	})
+	return request{plan: plan, planFirst: true, untilDeadline: true, repeatable: true}, cmp.Or(checkEntries(entries, nil), err)
+}
+
+// funcRequest returns the request for UpdateFunc.
+func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
+	plan, err := f.planBlock(owner, false, func(current format.Layout, eol string) ([]byte, error) {
+		given := current.Text()
+		entries, err := update(appendEntries(nil, given))
+		if err != nil {
+			return nil, callbackError(err)
+		}
+		if checkEntries(entries, nil) != nil { // only then is the vocabulary worth building
+			if err := checkEntries(entries, entry.Vocabulary(given)); err != nil {
+				return nil, err
 			}
 		}
-		if trimmed != "" || line == "" { // a line of blanks is padding
-			body = append(append(body, trimmed...), eol...)
-		}
-	}
-	return body, nil
+		return render(entries, eol)
+	})
+	return request{plan: plan, planFirst: true}, err
 }
 
-// checkTextLine lets pass an empty line, a comment and an entry.
-func checkTextLine(line, eol string, known map[string]bool) error {
-	e, isEntry := parseLine(line)
-	switch {
-	case format.IsOurs(line):
-		return errors.New("a marker or free line of this package")
-	case strings.ContainsAny(line, "\r\x00") || strings.HasPrefix(line, format.BOM):
-		return errors.New("a NUL, a byte order mark or a CR with no LF")
-	case len(strings.TrimRight(line, format.Blanks))+len(eol) > maxLine:
-		return fmt.Errorf("longer than %d bytes with its line ending", maxLine)
-	case isEntry:
-		return e.check(known)
-	case len(format.Words(line)) > 0:
-		return errors.New("not a comment, nor an address followed by names")
-	}
-	return nil
+// textRequest returns the request for UpdateText.
+func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (request, error) {
+	plan, err := f.planBlock(owner, true, func(current format.Layout, eol string) ([]byte, error) {
+		given := current.Text()
+		text, err := update([]byte(given))
+		if err != nil {
+			return nil, callbackError(err)
+		}
+		if len(text) > format.MaxSize {
+			return nil, ErrTooLarge
+		}
+		body, err := entry.CheckText(text, given, eol)
+		return body, invalid(err)
+	})
+	return request{plan: plan, planFirst: true}, err
 }

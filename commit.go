@@ -1,128 +1,104 @@
 package hostsfile
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
 	"time"
 
+	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/inplace"
+	"github.com/hostsfile/hostsfile/internal/interference"
 	"github.com/hostsfile/hostsfile/internal/patch"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
 const (
-	// A change starts over if a writer with no lock gets in its way. A caller's
-	// callback may be slow or have side effects, so it gets only maxAttempts.
-	maxAttempts = 10
-	retryPause  = 2 * time.Millisecond // times the attempts so far, up to maxAttempts
-
-	newFileMode = 0o644 // every resolver has to read it
+	maxAttempts = 10                   // enough to outlast a script's burst of appends
+	retryPause  = 2 * time.Millisecond // multiplied by the number of attempts so far, up to maxAttempts
+	newFileMode = 0o644                // every program that resolves names must be able to read the file
 )
 
-var (
-	errNoRename = errors.New("the file cannot be replaced by a rename")
+// A request describes one call that may change the file.
+type request struct {
+	// plan decides how to change the file's content, which is nil if the file
+	// does not exist. It returns nil if nothing needs to be written.
+	plan func(before []byte) (change, error)
 
-	// Another program wrote before we had written any of the block's lines.
-	errStartOver = fmt.Errorf("%w, and keeps changing the file", ErrInterference)
-	// It wrote after that, so it may have kept a part of our change.
-	errOverrun = fmt.Errorf("%w, and rewrote the file during the update", ErrInterference)
-	// It wrote between our last check and our write, which may have hit its lines.
-	errCollided = fmt.Errorf("%w, and wrote at the same instant, so check the file", ErrInterference)
-)
+	untilDeadline bool // plan calls no callback of the caller's; see shouldRetry
+	repeatable    bool // plan gives the same block even if the file holds half of it; see shouldRetry
+	planFirst     bool // plan concerns only one block; see readAndPlan
+	skipAfter     bool // the caller does not need Result.After, which costs a copy of the file
 
-// A request is what the caller wants: a blockRequest, an editRequest or a
-// writeRequest. It decides on a change from the file's content, which is nil if
-// there is no file. The change is nil if nothing needs to be written.
-type request interface {
-	propose(f File, before []byte) (change, error)
+	// If usePerm is set, a new file gets perm (before umask) instead of newFileMode.
+	usePerm bool
+	perm    fs.FileMode
 }
 
-// A change is the new content, in the form that each write mode needs: a
-// format.Change for a block, or a patch.Content for any bytes.
+// A change is the new content, in the form that each write mode needs.
+// It is a format.Change for a block, or a patch.Content for arbitrary bytes.
 type change interface {
-	Whole() [][]byte                             // the parts of a new file
-	InPlace(before []byte) (patch.Script, error) // the writes to the old one
+	Whole() [][]byte                             // the parts of a complete new file
+	InPlace(before []byte) (patch.Script, error) // the writes that convert the existing file
 }
 
-// An editRequest is the callback of Edit.
-type editRequest func(data []byte) ([]byte, error)
-
-func (edit editRequest) propose(f File, before []byte) (change, error) {
-	after, err := edit(bytes.Clone(f.orInitial(before)))
-	if err != nil {
-		return nil, callbackError(err)
+// shouldRetry reports whether to try again after attempt n has failed because a
+// program that takes no lock changed the file. No other failure is retried.
+func (r request) shouldRetry(n int, kind interference.Kind) bool {
+	switch {
+	case kind == interference.Collision:
+		return false // the other program's lines may be damaged, and the caller must be told
+	case kind == interference.Late && !r.repeatable:
+		return false // plan would see part of its own change, and might apply it twice
 	}
-	if bytes.Equal(before, after) {
-		return nil, nil
-	}
-	return patch.Content(after), nil
+	return r.untilDeadline || n < maxAttempts // a callback may be slow or have side effects
 }
 
-// A writeRequest is the arguments of WriteFile, which creates even an empty file.
-type writeRequest struct {
-	data []byte
-	perm fs.FileMode
-}
-
-func (w writeRequest) propose(_ File, before []byte) (change, error) {
-	if before != nil && bytes.Equal(before, w.data) {
-		return nil, nil
-	}
-	return patch.Content(w.data), nil
-}
-
-func (f File) orInitial(data []byte) []byte {
-	if len(data) == 0 {
-		return f.Initial
-	}
-	return data
-}
-
-// run is the one path to the disk.
+// run carries out r. Every call that writes the file goes through it.
 func (f File) run(ctx context.Context, r request) (Result, error) {
-	// A callback must not run on its own half-written result, or it could make
-	// its change twice. Fixed entries can be written again whatever happened.
-	block, _ := r.(blockRequest)
-	_, fixed := block.source.(fixedEntries)
-
-	_, isWrite := r.(writeRequest)
-	untilDeadline := fixed || isWrite
-	if _, ok := ctx.Deadline(); !ok && untilDeadline {
+	if r.untilDeadline { // all attempts share one deadline
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, defaultTimeout)
+		ctx, cancel = withDefaultTimeout(ctx)
 		defer cancel()
 	}
-
-	var first Result // of the first attempt that failed with something written
-	var interference error
+	var partial Result // from the first attempt that failed after writing something
+	var lastInterference error
 	for n := 1; ; n++ {
 		result, err := f.attempt(ctx, r)
-		if interference != nil && untilDeadline && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			err = fmt.Errorf("%w: %w", interference, ctx.Err())
-		}
-		if err != nil && !first.Changed {
-			first = result
-		}
-		switch {
-		case err == nil && first.Changed && !result.Changed: // the other program kept what we wrote
-			return Result{Changed: true, InPlace: first.InPlace, Before: first.Before, After: result.After, Detached: result.Detached}, nil
-		case err == nil:
+		if err == nil {
+			if partial.Changed && !result.Changed { // the other program kept what we wrote
+				result.Changed, result.InPlace, result.Before = true, partial.InPlace, partial.Before
+			}
 			return result, nil
-		case (n < maxAttempts || untilDeadline) && (err == errStartOver || err == errOverrun && fixed):
-			interference = err
-			time.Sleep(time.Duration(min(n, maxAttempts)) * retryPause)
-		case first.Changed:
-			return Result{Changed: true}, fmt.Errorf("%w; the old content was not restored", err)
-		default:
-			return Result{}, err
 		}
+		if !partial.Changed {
+			partial = result
+		}
+
+		if kind, ok := err.(interference.Kind); ok {
+			err = fmt.Errorf("%w: %w", ErrInterference, kind)
+			if r.shouldRetry(n, kind) {
+				lastInterference = err
+				time.Sleep(time.Duration(min(n, maxAttempts)) * retryPause)
+				continue
+			}
+		} else if lastInterference != nil && r.untilDeadline && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = fmt.Errorf("%w: %w", lastInterference, ctx.Err())
+		}
+		if partial.Changed {
+			return Result{Changed: true}, fmt.Errorf("%w; the old content was not restored", err)
+		}
+		return Result{}, err
 	}
 }
 
-// attempt locks, reads, plans and commits. Beside an error, Result.Changed says
-// whether any of what it wrote is left.
+// attempt locks the file, reads it, plans the change and commits it. If it
+// returns an error, Result.Changed reports whether the file was modified anyway.
 func (f File) attempt(ctx context.Context, r request) (Result, error) {
 	asked := time.Now()
 	l, err := lock(ctx, f.Path, f.DryRun)
@@ -131,91 +107,132 @@ func (f File) attempt(ctx context.Context, r request) (Result, error) {
 	}
 	defer l.unlock()
 
-	var before []byte
-	var c change
-	plan := func() (err error) {
-		if before, err = l.read(); err == nil {
-			c, err = r.propose(f, before)
-		}
-		return err
+	before, c, err := readAndPlan(l, r, asked)
+	if err != nil {
+		return Result{}, err
 	}
-	// If a block is already as wanted, there is no need to wait for a program that
-	// has the file open. But an empty file is probably one that it has yet to fill.
-	var planned fs.FileInfo
-	if _, isBlock := r.(blockRequest); isBlock && l.file != nil && l.info.Size() > 0 && sys.HasWriter(l.file) {
-		planned, err = l.info, plan()
+	result := Result{After: before}
+	if c != nil {
+		result, err = f.commit(l, r, before, c)
 	}
-	if planned == nil || c != nil || err != nil {
-		if err := l.awaitWriters(asked); err != nil {
-			return Result{}, err
-		}
-		if !isUnchanged(l.info, planned) {
-			err = plan()
-		}
-	}
-	result := Result{Before: before, After: before, Detached: l.detached()}
-	if c == nil || err != nil {
-		return result, err
-	}
-
-	if result.After, err = f.commitWhole(l, r, c); err == errNoRename {
-		result.InPlace = true
-		result.After, err = f.commitInPlace(l, before, c)
-	}
-	result.Changed = err == nil || l.written
+	result.Before, result.Detached = before, l.detached()
 	return result, err
 }
 
-// commitWhole creates the file or replaces it by a rename, or returns errNoRename.
-func (f File) commitWhole(l *lockedFile, r request, c change) (after []byte, err error) {
-	// A crash in create can leave the temp file as a second hard link, which
-	// would rule out a rename. So temp files are swept before the mode is chosen.
-	// If the file is missing, they may hold the only copy, and create sweeps last.
-	if err = l.findTarget(); err == nil && !f.DryRun && l.file != nil {
-		err = l.sweep()
+// readAndPlan reads the file and calls r.plan. If another program has the file
+// open for writing, readAndPlan waits for it, unless the owner's block needs no
+// change. It always waits if the file is empty, since the program is probably
+// about to fill it. The caller asked for the lock at the time asked.
+func readAndPlan(l *lockedFile, r request, asked time.Time) (before []byte, c change, err error) {
+	if l.file == nil {
+		c, err = r.plan(nil)
+		return nil, c, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	if l.file != nil {
-		if f.InPlace || l.hasWriter {
-			return nil, errNoRename
-		}
-		if err := l.checkRename(); err != nil {
-			return nil, err
+	var planned fs.FileInfo // the state of the file that c is based on
+	plan := func() {
+		planned = l.info
+		if before, err = l.read(); err == nil {
+			c, err = r.plan(before)
 		}
 	}
+	if r.planFirst && l.info.Size() > 0 && sys.HasWriter(l.file) {
+		if plan(); c == nil && err == nil {
+			return before, nil, nil
+		}
+	}
+	var waitErr error
+	if l.info, l.hasWriter, waitErr = interference.AwaitWriters(l.ctx, l.file, asked); waitErr != nil {
+		return nil, nil, waitErr
+	}
+	if !interference.Unchanged(l.info, planned) {
+		plan()
+	}
+	return before, c, err
+}
+
+// commit chooses how to write c, and writes it. A missing file is created. An
+// existing file is replaced by a rename if that is safe, and otherwise is written
+// in place. The result has Changed, InPlace and After set.
+func (f File) commit(l *lockedFile, r request, before []byte, c change) (Result, error) {
+	if l.file == nil {
+		return f.writeWhole(r, c, func(parts [][]byte) (bool, error) { return l.create(parts, r.perm, r.usePerm) })
+	}
+	if err := l.findTarget(); err != nil {
+		return Result{}, err
+	}
+	// A crash in create can leave a temporary file that is a second hard link,
+	// which would rule out a rename. So leftovers are removed first.
+	if !f.DryRun {
+		if err := removeLeftovers(l.target); err != nil {
+			return Result{}, err
+		}
+	}
+	if !f.InPlace && !l.hasWriter && l.target != "" {
+		switch ok, err := canRename(l.file, l.target); {
+		case err != nil:
+			return Result{}, err
+		case ok:
+			// The system may still refuse the rename, which leaves the file unchanged.
+			if result, err := f.writeWhole(r, c, l.replace); result.Changed || err != nil {
+				return result, err
+			}
+		}
+	}
+	return f.writeInPlace(l, before, c)
+}
+
+// writeWhole passes the complete new content to publish, which reports whether
+// it changed the file.
+func (f File) writeWhole(r request, c change, publish func(parts [][]byte) (bool, error)) (result Result, err error) {
 	parts, size := c.Whole(), 0
 	for _, part := range parts {
 		size += len(part)
 	}
-	if size > maxSize {
-		return nil, ErrTooLarge
+	if size > format.MaxSize {
+		return Result{}, ErrTooLarge
 	}
-	if block, _ := r.(blockRequest); !block.noAfter {
-		after = bytes.Join(parts, nil)
+	if !r.skipAfter {
+		result.After = bytes.Join(parts, nil)
 	}
-	switch w, isWrite := r.(writeRequest); {
-	case f.DryRun:
-		return after, nil
-	case l.file != nil:
-		return after, l.replace(parts)
-	case isWrite:
-		return after, l.create(parts, w.perm, true)
-	default:
-		return after, l.create(parts, newFileMode, false)
+	if result.Changed = true; !f.DryRun {
+		result.Changed, err = publish(parts)
 	}
+	return result, err
 }
 
-func (f File) commitInPlace(l *lockedFile, before []byte, c change) (after []byte, err error) {
-	switch s, err := c.InPlace(before); {
-	case err != nil:
-		return nil, err
-	case s.Peak > maxSize:
-		return nil, ErrTooLarge
-	case f.DryRun:
-		return s.Data, nil
-	default:
-		return s.Data, l.patch(before, s)
+// writeParts combines small parts into one write, and does not copy large ones.
+func writeParts(w io.Writer, parts [][]byte) error {
+	b := bufio.NewWriter(w)
+	for _, part := range parts {
+		b.Write(part) // Flush returns any error
 	}
+	return b.Flush()
+}
+
+func (f File) writeInPlace(l *lockedFile, before []byte, c change) (Result, error) {
+	script, err := c.InPlace(before)
+	result := Result{Changed: true, InPlace: true, After: script.Data}
+	switch {
+	case err != nil:
+		return Result{}, err
+	case script.Peak > format.MaxSize:
+		return Result{}, ErrTooLarge
+	case f.DryRun:
+		return result, nil
+	case !l.hasWriter && sys.HasWriter(l.file): // this check is useless once we have opened the file
+		return Result{}, interference.Early
+	}
+
+	defer sys.BlockForks()()
+	file := inplace.File{Path: l.path, Info: l.info, Retry: func(op func() error) error { return retryWhileBusy(l.ctx, op) }}
+	if file.Writer, err = l.openToWrite(os.O_RDWR); err != nil {
+		return Result{}, err
+	}
+	defer file.Writer.Close()
+	if file.Appender, err = l.openToWrite(os.O_WRONLY | os.O_APPEND); err != nil {
+		return Result{}, err
+	}
+	defer file.Appender.Close()
+	result.Changed, err = inplace.Apply(file, before, script)
+	return result, err
 }

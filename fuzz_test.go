@@ -26,8 +26,8 @@ func pairsOf(entries []Entry) (pairs []string) {
 }
 
 // results returns what r makes of data, by rename and in place.
-func results(f File, r request, data string) ([2]string, error) {
-	c, err := r.propose(f, []byte(data))
+func results(r request, data string) ([2]string, error) {
+	c, err := r.plan([]byte(data))
 	if c == nil || err != nil {
 		return [2]string{data, data}, err
 	}
@@ -35,15 +35,15 @@ func results(f File, r request, data string) ([2]string, error) {
 	return [2]string{string(bytes.Join(c.Whole(), nil)), string(s.Data)}, err
 }
 
-// wantBlock checks that r gives its owner pairs, and changes nobody else's.
-func wantBlock(t *testing.T, r blockRequest, data string, pairs []string) {
-	afters, err := results(File{}, r, data)
+// wantBlock checks that r gives owner pairs, and changes nobody else's.
+func wantBlock(t *testing.T, r request, owner, data string, pairs []string) {
+	afters, err := results(r, data)
 	if err != nil {
 		t.Fatalf("%v in %q", err, data)
 	}
 	for _, after := range afters {
-		if !slices.Equal(model.Pairs(after, r.owner), pairs) || !slices.Equal(model.Pairs(after, ""), model.Pairs(data, "")) ||
-			!slices.Equal(model.Others(after, r.owner), model.Others(data, r.owner)) {
+		if !slices.Equal(model.Pairs(after, owner), pairs) || !slices.Equal(model.Pairs(after, ""), model.Pairs(data, "")) ||
+			!slices.Equal(model.Others(after, owner), model.Others(data, owner)) {
 			t.Fatalf("%q became %q, want %q", data, after, pairs)
 		}
 	}
@@ -60,7 +60,8 @@ func FuzzEntries(f *testing.F) {
 		for _, addr := range []string{"fe80::1", "::ffff:192.0.2.7"} {
 			entries = append(entries, Entry{netip.MustParseAddr(addr).WithZone(zone), strings.Split(names, "|")})
 		}
-		if errors.Join(checkOwner(owner), checkEntries(entries, nil), checkText([]byte(data))) != nil {
+		r, err := File{}.setRequest(owner, entries)
+		if errors.Join(err, checkText([]byte(data))) != nil {
 			return
 		}
 		body, _ := render(entries, "\r\n")
@@ -69,7 +70,7 @@ func FuzzEntries(f *testing.F) {
 				t.Fatalf("rendered line %q", line)
 			}
 		}
-		wantBlock(t, blockRequest{owner: owner, source: fixedEntries(entries)}, data, pairsOf(entries))
+		wantBlock(t, r, owner, data, pairsOf(entries))
 	})
 }
 
@@ -100,7 +101,8 @@ func FuzzParse(f *testing.F) {
 			return // the first block would win
 		}
 		keep := func(entries []Entry) ([]Entry, error) { return entries, nil }
-		wantBlock(t, blockRequest{owner: owner, source: entriesFunc(keep)}, data, model.Pairs(data, owner))
+		r, _ := File{}.funcRequest(owner, keep)
+		wantBlock(t, r, owner, data, model.Pairs(data, owner))
 	})
 }
 
@@ -112,7 +114,8 @@ func FuzzParseEntries(f *testing.F) {
 	f.Fuzz(func(t *testing.T, spec string) {
 		entries, err := ParseEntries(spec)
 		if err == nil && len(entries) == 1 {
-			wantBlock(t, blockRequest{owner: "a", source: fixedEntries(entries)}, "127.0.0.1 localhost\n", pairsOf(entries))
+			r, _ := File{}.setRequest("a", entries)
+			wantBlock(t, r, "a", "127.0.0.1 localhost\n", pairsOf(entries))
 		} else if errors.Is(err, ErrInvalid) && !strings.Contains(err.Error(), "\n") {
 			return
 		}
@@ -131,18 +134,18 @@ func FuzzUpdateText(f *testing.F) {
 		const owner = "etcd-events"
 		data, text := model.File(input, owner), model.File(textInput, owner)
 		var given string
-		r := blockRequest{owner: owner, source: textFunc(func(old []byte) ([]byte, error) { given = string(old); return []byte(text), nil })}
-		afters, err := results(File{}, r, data)
+		r, _ := File{}.textRequest(owner, func(old []byte) ([]byte, error) { given = string(old); return []byte(text), nil })
+		afters, err := results(r, data)
 		if errors.Is(err, ErrInvalid) || errors.Is(err, ErrEncoding) {
 			return
 		}
-		wantBlock(t, r, data, model.Pairs(text, ""))
+		wantBlock(t, r, owner, data, model.Pairs(text, ""))
 		want := regexp.MustCompile(`(?m)^[ \t\v\f]+(\n|\z)`).ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
 		if want = regexp.MustCompile(`(?m)[ \t\v\f]+$`).ReplaceAllString(want, ""); want != "" && !strings.HasSuffix(want, "\n") {
 			want += "\n"
 		}
 		for _, after := range afters {
-			if again, err := results(File{}, r, after); err == nil && (given != want || again[0] != after) {
+			if again, err := results(r, after); err == nil && (given != want || again[0] != after) {
 				t.Fatalf("%q reads back from %q as %q", text, after, given)
 			}
 		}

@@ -1,13 +1,14 @@
 package hostsfile
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"syscall"
 
+	"github.com/hostsfile/hostsfile/internal/patch"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
@@ -16,7 +17,10 @@ import (
 //
 // It is [File.Update] with no options, and waits up to 30 seconds for the lock.
 func Update(path, owner string, entries []Entry) error {
-	_, err := File{Path: path}.update(context.Background(), blockRequest{owner: owner, source: fixedEntries(entries), noAfter: true})
+	f := File{Path: path}
+	r, err := f.setRequest(owner, entries)
+	r.skipAfter = true
+	_, err = f.update(context.Background(), r, err)
 	return err
 }
 
@@ -45,8 +49,14 @@ func ReadFile(path string) ([]byte, error) {
 // ReadFile followed by WriteFile loses any update that comes between the two.
 // Use [Edit] to change a file.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	result, err := File{Path: path}.run(context.Background(), writeRequest{data, perm})
-	if result.Changed { // then an error has more to say than its cause
+	plan := func(before []byte) (change, error) {
+		if before != nil && bytes.Equal(before, data) { // a missing file is created even if data is empty
+			return nil, nil
+		}
+		return patch.Content(data), nil
+	}
+	result, err := File{Path: path}.run(context.Background(), request{plan: plan, untilDeadline: true, usePerm: true, perm: perm})
+	if result.Changed { // any error explains what state the file is in, and osError would drop that
 		return pathError("write", path, err)
 	}
 	return osError("write", path, err)
@@ -118,7 +128,8 @@ type Result struct {
 // UTF-8, with no control character and no space at either end. Case matters.
 // A bad owner or entry gets [ErrInvalid] before the file is opened.
 func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
-	return f.update(ctx, blockRequest{owner: owner, source: fixedEntries(entries)})
+	r, err := f.setRequest(owner, entries)
+	return f.update(ctx, r, err)
 }
 
 // UpdateFunc is [File.Update] with entries that depend on the current ones.
@@ -131,7 +142,8 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 // If a crash has left the owner two blocks, the first that has a name, in IPv4
 // or in IPv6, gives its addresses.
 func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
-	return f.update(ctx, blockRequest{owner: owner, source: entriesFunc(update)})
+	r, err := f.funcRequest(owner, update)
+	return f.update(ctx, r, err)
 }
 
 // UpdateText is [File.UpdateFunc] for a caller that renders its own lines, with
@@ -146,14 +158,13 @@ func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry)
 // Any other gets [ErrInvalid] with its number: above all a marker or free line
 // of this package, a NUL or a CR with no LF.
 func (f File) UpdateText(ctx context.Context, owner string, update func(text []byte) ([]byte, error)) (Result, error) {
-	return f.update(ctx, blockRequest{owner: owner, source: textFunc(update)})
+	r, err := f.textRequest(owner, update)
+	return f.update(ctx, r, err)
 }
 
-// update validates, and leaves the rest to run: lock, read, plan, commit.
-func (f File) update(ctx context.Context, r blockRequest) (result Result, err error) {
-	entries, _ := r.source.(fixedEntries)
-	r.rule, err = f.Adopt.rule()
-	if err = cmp.Or(checkEntries(entries, nil), checkOwner(r.owner), err); err == nil {
+// update runs r, unless building r failed with err.
+func (f File) update(ctx context.Context, r request, err error) (result Result, _ error) {
+	if err == nil {
 		result, err = f.run(ctx, r)
 	}
 	return result, pathError("update", f.Path, err)
@@ -173,7 +184,16 @@ func (f File) update(ctx context.Context, r blockRequest) (result Result, err er
 // in place, a reader that takes no lock, or a crash, can see the range that
 // differs half written. Prefer Update where a block will do.
 func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) (Result, error) {
-	result, err := f.run(ctx, editRequest(edit))
+	result, err := f.run(ctx, request{plan: func(before []byte) (change, error) {
+		after, err := edit(bytes.Clone(f.orInitial(before)))
+		if err != nil {
+			return nil, callbackError(err)
+		}
+		if bytes.Equal(before, after) {
+			return nil, nil
+		}
+		return patch.Content(after), nil
+	}})
 	return result, pathError("edit", f.Path, err)
 }
 
@@ -216,7 +236,15 @@ var (
 	ErrInterference = errors.New("a program that takes no lock got in the way")
 )
 
-// pathError names the operation and the path, each once.
+// invalid wraps ErrInvalid around cause, unless cause is nil.
+func invalid(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %v", ErrInvalid, cause)
+}
+
+// pathError wraps err in an fs.PathError, without repeating the path.
 func pathError(op, path string, err error) error {
 	if err == nil {
 		return nil
@@ -227,11 +255,11 @@ func pathError(op, path string, err error) error {
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }
 
-// callbackError keeps pathError from taking a callback's error apart.
+// callbackError wraps a callback's error, so that it is not mistaken for one of ours.
 func callbackError(err error) error { return fmt.Errorf("callback: %w", err) }
 
-// osError is pathError for callers who use os.IsNotExist and os.IsPermission,
-// which do not see through an explanation.
+// osError is like pathError, but it reduces "not exist" and "permission" errors to
+// their cause, because os.IsNotExist and os.IsPermission do not unwrap errors.
 func osError(op, path string, err error) error {
 	if errors.As(err, new(sys.LockRefusedError)) {
 		op = "lock"

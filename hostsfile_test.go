@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hostsfile/hostsfile"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
@@ -25,74 +24,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// renames is whether this system ever replaces a file by a rename.
-const renames = runtime.GOOS == "linux"
-
-var (
-	ctx      = context.Background()
-	one, two = specs("192.0.2.1 a.test"), specs("192.0.2.2 a.test")
-	blockA   = tk.Block("a", one)
-	blockB   = tk.Block("b", specs("192.0.2.2 b.test"))
-)
-
-func specs(list ...string) []hostsfile.Entry {
-	entries, err := hostsfile.ParseEntries(list...)
-	if err != nil {
-		panic(err)
-	}
-	return entries
-}
-
-func scratch(t *testing.T, content string, inPlace bool) hostsfile.File {
-	return hostsfile.File{Path: tk.Scratch(t, content), InPlace: inPlace}
-}
-
-func missing(t *testing.T, inPlace bool) hostsfile.File {
-	return hostsfile.File{Path: filepath.Join(tk.Dir(t), "hosts"), InPlace: inPlace}
-}
-
-func update(t *testing.T, f hostsfile.File, owner string, entries []hostsfile.Entry) hostsfile.Result {
-	t.Helper()
-	result, err := f.Update(ctx, owner, entries)
-	tk.Must(t, err)
-	return result
-}
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Addr{})); diff != "" {
-		t.Fatalf("(-want +got)\n%s", diff)
-	}
-}
-
-func wantError(t *testing.T, err, target error, mentions ...string) {
-	t.Helper()
-	if err == nil || target != nil && !errors.Is(err, target) {
-		t.Fatalf("got %v, want %v", err, target)
-	}
-	for _, text := range mentions {
-		if !strings.Contains(err.Error(), text) {
-			t.Fatalf("%q does not mention %q", err, text)
-		}
-	}
-}
-
-// untouched checks that do neither writes nor replaces the file.
-func untouched(t *testing.T, path string, do func()) {
-	t.Helper()
-	tk.Must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
-	before, content := tk.Stat(t, path), tk.Read(t, path)
-	do()
-	if after := tk.Stat(t, path); !os.SameFile(before, after) || !before.ModTime().Equal(after.ModTime()) {
-		t.Fatal("the file was written")
-	}
-	tk.Want(t, path, content)
-	tk.WantAlone(t, path)
-}
-
-func crlf(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }
-
-var compact = tk.Compact
+var ctx = context.Background()
 
 func TestUpdate(t *testing.T) {
 	const (
@@ -102,7 +34,7 @@ func TestUpdate(t *testing.T) {
 	)
 	var (
 		beginA, endA, beginB, endB = tk.Begin("a"), tk.End("a"), tk.Begin("b"), tk.End("b")
-		stale                      = tk.Block("a", two)
+		stale                      = tk.Block("a", tk.Two)
 		nuls                       = strings.Repeat("\x00", 800)
 		long                       = mine + strings.Repeat("x", 70000) + "\n" + old
 		many                       = strings.Repeat("0.0.0.0 ads.test\n", 600000)
@@ -113,52 +45,52 @@ func TestUpdate(t *testing.T) {
 		want         string
 		wantInPlace  string // if it differs by more than padding
 	}{
-		{"new block", tk.Base, one, tk.Base + blockA, ""},
-		{"block keeps its place", stale + mine, one, blockA + mine, ""},
-		{"block shrinks", tk.Block("a", tk.Entries("x", 2)) + mine, one, blockA + mine, ""},
-		{"block grows", beginA + endA + mine, one, blockA + mine, mine + blockA},
-		{"comments in the block go", beginA + "# note\n" + old + endA, one, blockA, ""},
-		{"indented entry is rewritten", beginA + " 192.0.2.1\ta.test\n" + endA, one, blockA, ""},
+		{"new block", tk.Base, tk.One, tk.Base + tk.BlockA, ""},
+		{"block keeps its place", stale + mine, tk.One, tk.BlockA + mine, ""},
+		{"block shrinks", tk.Block("a", tk.Entries("x", 2)) + mine, tk.One, tk.BlockA + mine, ""},
+		{"block grows", beginA + endA + mine, tk.One, tk.BlockA + mine, mine + tk.BlockA},
+		{"comments in the block go", beginA + "# note\n" + old + endA, tk.One, tk.BlockA, ""},
+		{"indented entry is rewritten", beginA + " 192.0.2.1\ta.test\n" + endA, tk.One, tk.BlockA, ""},
 		{"removal", mine + stale + old, nil, mine + old, ""},
 		{"empty block is removed", mine + beginA + endA, nil, mine, ""},
-		{"Begin with no End", beginA + old + mine, one, blockA + old + mine, old + mine + blockA},
-		{"jumbled markers", endA + endA + beginA + beginA + endA, one, blockA, ""},
-		{"eight empty blocks", strings.Repeat(beginA+endA, 8), one, blockA, ""},
-		{"duplicates merge", stale + mine + stale, one, blockA + mine, ""},
-		{"orphans around another's block", beginA + blockB + endA, one, blockA + blockB, blockB + blockA},
+		{"Begin with no End", beginA + old + mine, tk.One, tk.BlockA + old + mine, old + mine + tk.BlockA},
+		{"jumbled markers", endA + endA + beginA + beginA + endA, tk.One, tk.BlockA, ""},
+		{"eight empty blocks", strings.Repeat(beginA+endA, 8), tk.One, tk.BlockA, ""},
+		{"duplicates merge", stale + mine + stale, tk.One, tk.BlockA + mine, ""},
+		{"orphans around another's block", beginA + tk.BlockB + endA, tk.One, tk.BlockA + tk.BlockB, tk.BlockB + tk.BlockA},
 		{"orphan keeps another's orphans apart", beginB + mine + endA + endB, nil, beginB + mine + endA + endB, ""},
 		{"block keeps another's orphans apart", beginB + mine + stale + endB, nil, beginB + mine + endA + endB, ""},
-		{"odd lines", odd, one, odd + blockA, ""},
-		{"lines that only look like ours", lookalike, one, lookalike + blockA, ""},
-		{"no final newline", tk.Base + "192.0.2.1 a.test", one, tk.Base + "192.0.2.1 a.test\n" + blockA, ""},
-		{"End with no newline", strings.TrimSuffix(stale, "\n"), one, blockA, ""},
-		{"CRLF", crlf(tk.Base), one, crlf(tk.Base + blockA), ""},
-		{"BOM before Begin", "\ufeff" + stale + mine, one, "\ufeff" + blockA + mine, ""},
-		{"NULs before Begin", mine + nuls + stale, one, mine + nuls + blockA, ""},
+		{"odd lines", odd, tk.One, odd + tk.BlockA, ""},
+		{"lines that only look like ours", lookalike, tk.One, lookalike + tk.BlockA, ""},
+		{"no final newline", tk.Base + "192.0.2.1 a.test", tk.One, tk.Base + "192.0.2.1 a.test\n" + tk.BlockA, ""},
+		{"End with no newline", strings.TrimSuffix(stale, "\n"), tk.One, tk.BlockA, ""},
+		{"CRLF", tk.CRLF(tk.Base), tk.One, tk.CRLF(tk.Base + tk.BlockA), ""},
+		{"BOM before Begin", "\ufeff" + stale + mine, tk.One, "\ufeff" + tk.BlockA + mine, ""},
+		{"NULs before Begin", mine + nuls + stale, tk.One, mine + nuls + tk.BlockA, ""},
 		{"NULs do not join the next line", nuls + stale + mine, nil, nuls + "\n" + mine, ""},
-		{"70,000-byte line", long, one, long + blockA, ""},
-		{"600,000 lines", many, one, many + blockA, ""},
-		{"names as typed", tk.Base, specs("::1 my_db Node.Example.Test. 1host"), tk.Base + beginA + "::1\tmy_db Node.Example.Test. 1host\n" + endA, ""},
-		{"IPv4-mapped", tk.Base, []hostsfile.Entry{{Addr: netip.MustParseAddr("::ffff:192.0.2.1"), Names: []string{"a.test"}}}, tk.Base + blockA, ""},
-		{"12 names", tk.Base, specs("::1 web.example.test web c d e f g h i j k l"), tk.Base + beginA + "::1\tweb.example.test web c d e f g h i\n::1\tj k l\n" + endA, ""},
-		{"long names", tk.Base, specs("::1" + strings.Repeat(" "+strings.Repeat("n", 253), 2)), tk.Base + beginA + strings.Repeat("::1\t"+strings.Repeat("n", 253)+"\n", 2) + endA, ""},
+		{"70,000-byte line", long, tk.One, long + tk.BlockA, ""},
+		{"600,000 lines", many, tk.One, many + tk.BlockA, ""},
+		{"names as typed", tk.Base, tk.Specs("::1 my_db Node.Example.Test. 1host"), tk.Base + beginA + "::1\tmy_db Node.Example.Test. 1host\n" + endA, ""},
+		{"IPv4-mapped", tk.Base, []hostsfile.Entry{{Addr: netip.MustParseAddr("::ffff:192.0.2.1"), Names: []string{"a.test"}}}, tk.Base + tk.BlockA, ""},
+		{"12 names", tk.Base, tk.Specs("::1 web.example.test web c d e f g h i j k l"), tk.Base + beginA + "::1\tweb.example.test web c d e f g h i\n::1\tj k l\n" + endA, ""},
+		{"long names", tk.Base, tk.Specs("::1" + strings.Repeat(" "+strings.Repeat("n", 253), 2)), tk.Base + beginA + strings.Repeat("::1\t"+strings.Repeat("n", 253)+"\n", 2) + endA, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			tk.BothModes(t, func(t *testing.T, inPlace bool) {
-				f := scratch(t, c.before, inPlace)
-				result := update(t, f, "a", c.entries)
+				f := tk.File(t, c.before, inPlace)
+				result := tk.Update(t, f, "a", c.entries)
 				got, want := tk.Read(t, f.Path), c.want
 				if string(result.Before) != c.before || string(result.After) != got || result.Changed != (got != c.before) {
 					t.Fatal("the result does not describe the file")
 				}
-				same(t, result.InPlace, result.Changed && (inPlace || !renames))
+				tk.Same(t, result.InPlace, result.Changed && (inPlace || !tk.Renames))
 				if result.InPlace && got != want {
-					if got = compact(got); c.wantInPlace != "" {
+					if got = tk.Compact(got); c.wantInPlace != "" {
 						want = c.wantInPlace
 					}
 				}
-				same(t, got, want)
-				untouched(t, f.Path, func() { same(t, update(t, f, "a", c.entries).Changed, false) })
+				tk.Same(t, got, want)
+				tk.Untouched(t, f.Path, func() { tk.Same(t, tk.Update(t, f, "a", c.entries).Changed, false) })
 			})
 		})
 	}
@@ -178,67 +110,67 @@ ff02::1 ip6-allnodes
 	const main, events = "etcd-manager[etcd]", "etcd-manager[etcd-events]"
 	oldMain := tk.Begin(main) + "10.0.1.5      etcd-a.internal.test\n10.0.12.34    etcd-b.internal.test\n" + tk.End(main)
 	oldEvents := tk.Begin(events) + "10.0.1.5      etcd-events-a.internal.test\n" + tk.End(events)
-	newMain, newEvents := specs("10.0.1.6 etcd-a.internal.test"), specs("10.0.1.6 etcd-events-a.internal.test")
+	newMain, newEvents := tk.Specs("10.0.1.6 etcd-a.internal.test"), tk.Specs("10.0.1.6 etcd-events-a.internal.test")
 
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, head+oldMain+"\n"+oldEvents+"\n", inPlace)
-		untouched(t, f.Path, func() { update(t, f, events, specs("10.0.1.5 etcd-events-a.internal.test")) })
-		update(t, f, main, newMain)
-		same(t, compact(tk.Read(t, f.Path)), head+tk.Block(main, newMain)+"\n"+oldEvents+"\n")
-		update(t, f, events, newEvents)
-		same(t, compact(tk.Read(t, f.Path)), head+tk.Block(main, newMain)+"\n"+tk.Block(events, newEvents)+"\n")
+		f := tk.File(t, head+oldMain+"\n"+oldEvents+"\n", inPlace)
+		tk.Untouched(t, f.Path, func() { tk.Update(t, f, events, tk.Specs("10.0.1.5 etcd-events-a.internal.test")) })
+		tk.Update(t, f, main, newMain)
+		tk.Same(t, tk.Compact(tk.Read(t, f.Path)), head+tk.Block(main, newMain)+"\n"+oldEvents+"\n")
+		tk.Update(t, f, events, newEvents)
+		tk.Same(t, tk.Compact(tk.Read(t, f.Path)), head+tk.Block(main, newMain)+"\n"+tk.Block(events, newEvents)+"\n")
 	})
 }
 
 func TestOwnersAreSeparate(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f, want := scratch(t, tk.Base, inPlace), tk.Base
+		f, want := tk.File(t, tk.Base, inPlace), tk.Base
 		owners := []string{"etcd", "etcd-events", "ETCD", "etcd-manager[etcd]", "a # b - do not edit", "größe", strings.Repeat("o", 465)}
 		for i, owner := range owners {
-			update(t, f, owner, tk.Entries("n", i+1))
+			tk.Update(t, f, owner, tk.Entries("n", i+1))
 			want += tk.Block(owner, tk.Entries("n", i+1))
 		}
-		same(t, compact(tk.Read(t, f.Path)), want)
-		untouched(t, f.Path, func() {
+		tk.Same(t, tk.Compact(tk.Read(t, f.Path)), want)
+		tk.Untouched(t, f.Path, func() {
 			for i, owner := range owners {
-				update(t, f, owner, tk.Entries("n", i+1))
+				tk.Update(t, f, owner, tk.Entries("n", i+1))
 			}
-			update(t, f, "absent", nil)
+			tk.Update(t, f, "absent", nil)
 		})
 	})
 }
 
 func TestOrphansCaptureNothing(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, tk.Begin("b")+"192.0.2.9 mine.test\n"+tk.End("a")+tk.End("b"), inPlace)
-		update(t, f, "a", nil)
-		update(t, f, "b", one)
-		same(t, tk.Parse(t, tk.Read(t, f.Path)).Entries(""), specs("192.0.2.9 mine.test"))
+		f := tk.File(t, tk.Begin("b")+"192.0.2.9 mine.test\n"+tk.End("a")+tk.End("b"), inPlace)
+		tk.Update(t, f, "a", nil)
+		tk.Update(t, f, "b", tk.One)
+		tk.Same(t, tk.Parse(t, tk.Read(t, f.Path)).Entries(""), tk.Specs("192.0.2.9 mine.test"))
 	})
 }
 
 func TestKeepsNoState(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		const byHand = "192.0.2.9 mine.test\n"
-		f := scratch(t, tk.Base, inPlace)
-		update(t, f, "a", one)
+		f := tk.File(t, tk.Base, inPlace)
+		tk.Update(t, f, "a", tk.One)
 		tk.Write(t, f.Path, tk.Base) // as at boot
-		update(t, f, "a", one)
+		tk.Update(t, f, "a", tk.One)
 		tk.Must(t, tk.Append(f.Path, byHand))
-		update(t, f, "a", two)
-		tk.Want(t, f.Path, tk.Base+tk.Block("a", two)+byHand)
-		update(t, f, "a", nil)
-		same(t, compact(tk.Read(t, f.Path)), tk.Base+byHand)
+		tk.Update(t, f, "a", tk.Two)
+		tk.Want(t, f.Path, tk.Base+tk.Block("a", tk.Two)+byHand)
+		tk.Update(t, f, "a", nil)
+		tk.Same(t, tk.Compact(tk.Read(t, f.Path)), tk.Base+byHand)
 	})
 }
 
 func TestAddAndRemoveRestores(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		for _, original := range []string{crlf(tk.Base + "\n"), tk.Base + "::1 localhost\r\n"} {
-			f := scratch(t, original, inPlace)
+		for _, original := range []string{tk.CRLF(tk.Base + "\n"), tk.Base + "::1 localhost\r\n"} {
+			f := tk.File(t, original, inPlace)
 			for range 3 {
-				update(t, f, "a", one)
-				update(t, f, "a", nil)
+				tk.Update(t, f, "a", tk.One)
+				tk.Update(t, f, "a", nil)
 			}
 			tk.Want(t, f.Path, original)
 		}
@@ -246,75 +178,75 @@ func TestAddAndRemoveRestores(t *testing.T) {
 }
 
 func TestPaddingAndFreeSpace(t *testing.T) {
-	f := scratch(t, crlf(tk.Block("a", specs("192.0.2.10 a.test"))+tk.Base), true)
-	update(t, f, "a", one)
-	tk.Want(t, f.Path, crlf(tk.Begin("a")+"192.0.2.1\ta.test \n"+tk.End("a")+tk.Base))
+	f := tk.File(t, tk.CRLF(tk.Block("a", tk.Specs("192.0.2.10 a.test"))+tk.Base), true)
+	tk.Update(t, f, "a", tk.One)
+	tk.Want(t, f.Path, tk.CRLF(tk.Begin("a")+"192.0.2.1\ta.test \n"+tk.End("a")+tk.Base))
 
-	f = scratch(t, tk.Block("a", tk.Entries("a", 50))+tk.Base, true)
+	f = tk.File(t, tk.Block("a", tk.Entries("a", 50))+tk.Base, true)
 	size := tk.Stat(t, f.Path).Size()
 	for _, step := range []struct {
 		owner string
 		n     int
 	}{{"a", 1}, {"a", 45}, {"a", 0}, {"c", 10}, {"b", 10}} {
-		update(t, f, step.owner, tk.Entries("a", step.n))
-		same(t, tk.Stat(t, f.Path).Size(), size)
+		tk.Update(t, f, step.owner, tk.Entries("a", step.n))
+		tk.Same(t, tk.Stat(t, f.Path).Size(), size)
 	}
 	f.InPlace = false
-	if !update(t, f, "b", one).InPlace {
-		same(t, strings.HasSuffix(tk.Read(t, f.Path), tk.End("c")+tk.Block("b", one)+tk.Base), true)
+	if !tk.Update(t, f, "b", tk.One).InPlace {
+		tk.Same(t, strings.HasSuffix(tk.Read(t, f.Path), tk.End("c")+tk.Block("b", tk.One)+tk.Base), true)
 	}
 }
 
 func TestMissingFile(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := missing(t, inPlace)
+		f := tk.Missing(t, inPlace)
 		failure := errors.New("no")
 		dry := hostsfile.File{Path: f.Path, Initial: []byte(tk.Base), DryRun: true}
 		tk.Must(t, hostsfile.Remove(f.Path, "a"))
 		tk.Must(t, hostsfile.Remove(filepath.Join(f.Path, "no", "folder"), "a"))
-		same(t, string(update(t, dry, "a", one).After), tk.Base+blockA)
-		wantError(t, hostsfile.Edit(f.Path, func([]byte) ([]byte, error) { return []byte("x"), failure }), failure)
+		tk.Same(t, string(tk.Update(t, dry, "a", tk.One).After), tk.Base+tk.BlockA)
+		tk.WantError(t, hostsfile.Edit(f.Path, func([]byte) ([]byte, error) { return []byte("x"), failure }), failure)
 		tk.Must(t, hostsfile.Edit(f.Path, func(data []byte) ([]byte, error) { return data, nil }))
-		wantError(t, hostsfile.Update(filepath.Join(f.Path, "hosts"), "a", one), fs.ErrNotExist)
+		tk.WantError(t, hostsfile.Update(filepath.Join(f.Path, "hosts"), "a", tk.One), fs.ErrNotExist)
 		if files, _ := os.ReadDir(filepath.Dir(f.Path)); len(files) > 0 {
 			t.Fatalf("created %v", files)
 		}
 
-		result := update(t, f, "a", one)
-		if want := blockA; runtime.GOOS == "windows" {
-			tk.Want(t, f.Path, crlf(want))
+		result := tk.Update(t, f, "a", tk.One)
+		if want := tk.BlockA; runtime.GOOS == "windows" {
+			tk.Want(t, f.Path, tk.CRLF(want))
 		} else {
 			tk.Want(t, f.Path, want)
 		}
-		same(t, result.Changed && result.Before == nil && !result.InPlace, true)
+		tk.Same(t, result.Changed && result.Before == nil && !result.InPlace, true)
 		tk.WantAlone(t, f.Path)
 	})
 }
 
 func TestInitial(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		for _, f := range []hostsfile.File{missing(t, inPlace), scratch(t, "", inPlace)} {
+		for _, f := range []hostsfile.File{tk.Missing(t, inPlace), tk.File(t, "", inPlace)} {
 			f.Initial = []byte(tk.Base)
-			same(t, update(t, f, "a", nil).Changed, true)
+			tk.Same(t, tk.Update(t, f, "a", nil).Changed, true)
 			tk.Want(t, f.Path, tk.Base)
 			f.Initial = []byte("other\n")
-			update(t, f, "a", one)
-			tk.Want(t, f.Path, tk.Base+blockA)
+			tk.Update(t, f, "a", tk.One)
+			tk.Want(t, f.Path, tk.Base+tk.BlockA)
 			tk.Write(t, f.Path, "")
-			update(t, f, "a", one)
-			tk.Want(t, f.Path, "other\n"+blockA)
+			tk.Update(t, f, "a", tk.One)
+			tk.Want(t, f.Path, "other\n"+tk.BlockA)
 		}
 	})
 }
 
 func TestDryRunPredicts(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, blockA+tk.Base, inPlace)
+		f := tk.File(t, tk.BlockA+tk.Base, inPlace)
 		dry := f
 		dry.DryRun = true
 		var predicted hostsfile.Result
-		untouched(t, f.Path, func() { predicted = update(t, dry, "a", tk.Entries("a", 3)) })
-		if diff := cmp.Diff(update(t, f, "a", tk.Entries("a", 3)), predicted); diff != "" {
+		tk.Untouched(t, f.Path, func() { predicted = tk.Update(t, dry, "a", tk.Entries("a", 3)) })
+		if diff := cmp.Diff(tk.Update(t, f, "a", tk.Entries("a", 3)), predicted); diff != "" {
 			t.Fatal(diff)
 		}
 	})
@@ -322,13 +254,13 @@ func TestDryRunPredicts(t *testing.T) {
 
 func TestMtimeAdvances(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, blockA, inPlace)
+		f := tk.File(t, tk.BlockA, inPlace)
 		for i := range 10 {
 			if i == 5 { // as after the clock was set back
 				tk.Must(t, os.Chtimes(f.Path, time.Time{}, time.Now().Add(time.Hour)))
 			}
 			old, start := tk.Stat(t, f.Path).ModTime(), time.Now().Truncate(time.Microsecond)
-			update(t, f, "a", [][]hostsfile.Entry{two, one}[i%2])
+			tk.Update(t, f, "a", [][]hostsfile.Entry{tk.Two, tk.One}[i%2])
 			if now := tk.Stat(t, f.Path).ModTime(); !now.After(old) || now.Before(start) {
 				t.Fatalf("update %d at %v took mtime from %v to %v", i, start, old, now)
 			}
@@ -338,11 +270,11 @@ func TestMtimeAdvances(t *testing.T) {
 
 func TestMtimeThatCannotAdvance(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, blockA, inPlace)
+		f := tk.File(t, tk.BlockA, inPlace)
 		tk.Must(t, os.Chtimes(f.Path, time.Time{}, time.Unix(0, math.MaxInt64)))
 		old := tk.Stat(t, f.Path).ModTime()
-		update(t, f, "a", two)
-		same(t, tk.Stat(t, f.Path).ModTime().Equal(old), false)
+		tk.Update(t, f, "a", tk.Two)
+		tk.Same(t, tk.Stat(t, f.Path).ModTime().Equal(old), false)
 	})
 }
 

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/interference"
 )
 
 func TestDefaultTimeout(t *testing.T) {
@@ -40,39 +39,12 @@ func TestDefaultTimeout(t *testing.T) {
 // A callback may pass on an error about this very file, or from this very package.
 func TestCallbackErrorIsNotTakenForOurs(t *testing.T) {
 	ctx, f := context.Background(), File{Path: filepath.Join(t.TempDir(), "hosts")}
-	for _, failure := range []error{&fs.PathError{Op: "check", Path: f.Path, Err: fs.ErrInvalid}, errOverrun} {
+	for _, failure := range []error{&fs.PathError{Op: "check", Path: f.Path, Err: fs.ErrInvalid}, interference.Late} {
 		if result, err := f.Edit(ctx, func([]byte) ([]byte, error) { return nil, failure }); !errors.Is(err, failure) || result.Changed {
 			t.Errorf("Edit: %+v, %v", result, err)
 		}
 		if result, err := f.UpdateFunc(ctx, "a", func([]Entry) ([]Entry, error) { return nil, failure }); !errors.Is(err, failure) || result.Changed {
 			t.Errorf("UpdateFunc: %+v, %v", result, err)
-		}
-	}
-}
-
-// These are the moments between two steps, which no callback can reach.
-func TestStepsYieldToWritersWithNoLock(t *testing.T) {
-	for name, c := range map[string]struct {
-		step patch.Step
-		want error
-	}{
-		"append after theirs":     {patch.Step{Off: 5, New: []byte("new\n")}, errStartOver},
-		"truncate before theirs":  {patch.Step{Off: 0, Old: []byte("ours\n")}, nil},
-		"overwrite what has gone": {patch.Step{Off: 5, Old: []byte("was"), New: []byte("new")}, errStartOver},
-	} {
-		const content = "ours\ntheirs\n"
-		path := filepath.Join(t.TempDir(), "hosts")
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		l, err := lock(context.Background(), path, false)
-		if err != nil {
-			t.Fatal(err)
-		}
-		err = l.patch([]byte(content), patch.Script{Steps: []patch.Step{c.step}, To: len(content)})
-		l.unlock()
-		if got, _ := os.ReadFile(path); !errors.Is(err, c.want) || string(got) != content {
-			t.Errorf("%s: %v, and the file holds %q", name, err, got)
 		}
 	}
 }

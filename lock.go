@@ -1,30 +1,54 @@
 package hostsfile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
+	"slices"
+	"syscall"
 	"time"
 
+	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/interference"
 	"github.com/hostsfile/hostsfile/internal/sys"
+	"github.com/hostsfile/hostsfile/internal/turn"
 )
 
-// defaultTimeout ends a wait that has no deadline. It is far more than a long
-// queue of updates needs, so it means that the holder is stuck. Only tests set it.
+// defaultTimeout applies if the caller's context has no deadline. It is far more
+// than a long queue of updates needs, so reaching it means that the holder of the
+// lock is stuck. Only tests change it.
 var defaultTimeout = 30 * time.Second
 
-const pollPause = time.Millisecond // short beside a sync, long beside a system call
+func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, ok := ctx.Deadline(); ok {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, defaultTimeout)
+}
 
-// errStale means that a lock was won on a file that is no longer at the path.
-var errStale = errors.New("the path leads elsewhere now")
+// A lockedFile is a hosts file whose lock is held. The file may not exist yet.
+type lockedFile struct {
+	path   string      // as the caller gave it
+	target string      // path with symbolic links resolved; see findTarget
+	file   *os.File    // open read-only, or nil if the file does not exist
+	info   fs.FileInfo // the state of the file before it was read
 
-// lock waits for the lock on path and opens the file. If there is no file, an
-// exclusive lock is taken on its folder instead.
+	hasWriter bool // whether another program still had the file open for writing after we waited
+
+	ctx     context.Context // limits every wait
+	cancel  context.CancelFunc
+	held    *sys.Lock // the lock on the file or its directory, or nil
+	endTurn func()    // lets the next goroutine in
+}
+
+// lock waits for the lock on path and opens the file. If the file does not
+// exist, an exclusive lock is taken on its directory instead.
 func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	if path == "" {
 		return nil, fmt.Errorf("%w: the path is empty", ErrInvalid)
@@ -36,121 +60,126 @@ func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lockedFile{path: path, ctx: ctx, cancel: func() {}}
-	if _, ok := ctx.Deadline(); !ok {
-		l.ctx, l.cancel = context.WithTimeout(ctx, defaultTimeout)
-	}
-	// Goroutines, and then processes, queue by path, which a rename does not change.
+	l := &lockedFile{path: path}
+	l.ctx, l.cancel = withDefaultTimeout(ctx)
+
+	// The system's lock belongs to an inode, and every rename brings a new inode.
+	// To be served in order, goroutines and then processes first queue by path.
 	view := sys.View()
-	if l.endTurn, err = takeTurn(l.ctx, view+" "+abs); err != nil {
+	if l.endTurn, err = turn.Take(l.ctx, view+" "+abs); err != nil {
 		l.cancel()
-		return nil, l.explainTimeout(err)
+		return nil, explainTimeout(err, path)
 	}
 	defer sys.AwaitEarlier(l.ctx, path, view)()
-	for err = errStale; err == errStale; {
-		err = l.patiently(func() error { l.release(); return l.lockOnce(shared) })
-	}
-	if err != nil {
-		l.unlock()
-		return nil, l.explainTimeout(err)
+
+	for ok := false; !ok; {
+		err := retryWhileBusy(l.ctx, func() (err error) {
+			l.release()
+			ok, err = l.lockCurrent(shared)
+			return err
+		})
+		if err != nil {
+			l.unlock()
+			return nil, explainTimeout(err, path)
+		}
 	}
 	return l, nil
 }
 
-// patiently repeats op while it fails only because another program holds the
-// file in its own way: a lease on Linux, or no sharing on Windows.
-func (l *lockedFile) patiently(op func() error) error {
-	for {
-		err := op()
-		if !sys.Busy(err) {
-			return err
-		}
-		if late := l.pause(); late != nil {
-			return fmt.Errorf("%w; another program holds the file: %w", l.explainTimeout(late), err)
-		}
-	}
-}
-
-// pause is the time between two looks at what cannot be waited for.
-func (l *lockedFile) pause() error {
-	time.Sleep(pollPause)
-	return l.ctx.Err()
-}
-
-func (l *lockedFile) explainTimeout(err error) error {
-	if err != context.DeadlineExceeded {
-		return err
-	}
-	if holder := sys.LockHolder(l.path); holder != "" && l.held == nil {
-		return fmt.Errorf("%w, held by %s: %w", ErrLockTimeout, holder, err)
-	}
-	return fmt.Errorf("%w: %w", ErrLockTimeout, err)
-}
-
-// lockOnce returns errStale if what it locked is no longer what is at the path.
-func (l *lockedFile) lockOnce(shared bool) error {
+// lockCurrent locks and opens the file that is now at the path. It returns false
+// if that file was replaced or removed during the wait, which makes its lock useless.
+func (l *lockedFile) lockCurrent(shared bool) (ok bool, err error) {
 	if err := l.ctx.Err(); err != nil {
-		return err
+		return false, err
 	}
 	info, err := os.Stat(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return l.lockFolder(shared)
+		return l.lockDirectory(shared)
 	} else if err != nil {
-		return err
+		return false, err
 	}
-	if err := checkFile(info); err != nil { // before opening, which a device could act on
-		return err
+	if err := checkFile(info); err != nil { // before opening it, since opening a device has side effects
+		return false, err
 	}
 	if l.held, err = acquire(l.ctx, l.path, info, shared); err != nil {
-		return staleIfGone(err)
+		return false, unlessMissing(err)
 	}
-	return staleIfGone(l.open())
+	if l.file, err = sys.Open(l.path, os.O_RDONLY); err != nil {
+		return false, unlessMissing(err)
+	}
+	if l.info, err = l.file.Stat(); err != nil {
+		return false, unlessMissing(err)
+	}
+	if ok, err := isLockOn(l.held, l.info); !ok {
+		return false, unlessMissing(err)
+	}
+	return true, checkFile(l.info)
 }
 
-// lockFolder is for a missing file, which has no inode to lock. Creating it
-// empty would show readers an empty file.
-func (l *lockedFile) lockFolder(shared bool) error {
+// lockDirectory is lockCurrent for a missing file, which has no inode to lock.
+// Creating the file first would let resolvers see it empty.
+func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 	l.target = sys.RealPath(l.path)
-	dir := sys.Folder(l.target)
+	dir := sys.Dir(l.target)
 	info, err := os.Stat(dir)
-	if shared || err != nil || !sys.CanLockFolder {
-		// We go on without a lock. That is safe because create publishes with
-		// link, which fails if another process got there first.
-		return nil
+	if shared || err != nil || !sys.CanLockDir {
+		// Continuing without a lock is safe, because create fails rather than
+		// replace a file that another process has created first.
+		return true, nil
 	}
 	if l.held, err = acquire(l.ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
-		return nil // creating will fail alike, but there may be nothing to create
+		return true, nil // create would fail too, but there may be nothing to create
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	if _, err := os.Stat(l.target); !errors.Is(err, fs.ErrNotExist) {
-		return errStale
+		return false, nil
 	}
 	if info, err = os.Stat(dir); err != nil {
-		return staleIfGone(err)
+		return false, unlessMissing(err)
 	}
-	return l.checkHeld(info)
+	return isLockOn(l.held, info)
 }
 
-func staleIfGone(err error) error {
+func isLockOn(held *sys.Lock, file fs.FileInfo) (bool, error) {
+	locked, err := held.Stat()
+	return err == nil && os.SameFile(locked, file), err
+}
+
+// unlessMissing returns err, or nil if err says that a file does not exist.
+func unlessMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return errStale
+		return nil
 	}
 	return err
 }
 
-// acquire takes the system's lock. It waits in the kernel, because a writer
-// that polls can starve. That wait cannot be cancelled: it is left to a
-// goroutine, at most one for each file, which unlocks if nobody wants the lock.
+func checkFile(info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return fmt.Errorf("%w: not a regular file: %w", ErrInvalid, syscall.EISDIR)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%w: not a regular file, but a device, pipe or socket", ErrInvalid)
+	case info.Size() > format.MaxSize:
+		return ErrTooLarge
+	}
+	return nil
+}
+
+// acquire takes the system's lock on path. It waits in the kernel, because a
+// caller that polls can starve. That wait cannot be canceled, so it runs in a
+// goroutine, which releases the lock if the caller has given up by then. There is
+// at most one such goroutine for each file.
 func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*sys.Lock, error) {
 	if held, err := sys.TryLock(path, shared); held != nil || err != nil {
 		return held, err
 	}
-	done, err := takeTurn(ctx, sys.ID(path, info))
+	done, err := turn.Take(ctx, sys.ID(path, info))
 	if err != nil {
 		return nil, err
 	}
-	// The goroutine's thread may have other mounts than the caller's, so the path is resolved here.
+	// The goroutine may run on a thread in another mount namespace, where path
+	// names another file, so the file is opened here.
 	f, err := sys.Open(path, os.O_RDONLY)
 	if err != nil {
 		done()
@@ -181,40 +210,104 @@ func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*
 	}
 }
 
-type queue struct {
-	turn  chan struct{} // full while someone has the turn; senders are served in order
-	users int           // guarded by queuesMu
-}
-
-var (
-	queuesMu sync.Mutex
-	queues   = map[string]*queue{}
-)
-
-// takeTurn waits until no other goroutine of this process has the turn for
-// key: a path, or a file's identity. Waiting here costs neither a thread nor a descriptor.
-func takeTurn(ctx context.Context, key string) (done func(), err error) {
-	queuesMu.Lock()
-	q := queues[key]
-	if q == nil {
-		q = &queue{turn: make(chan struct{}, 1)}
-		queues[key] = q
-	}
-	q.users++
-	queuesMu.Unlock()
-
-	leave := func() {
-		queuesMu.Lock()
-		defer queuesMu.Unlock()
-		if q.users--; q.users == 0 {
-			delete(queues, key)
+// retryWhileBusy repeats op for as long as it fails because another program holds
+// a lease on the file (Linux) or has opened it without sharing (Windows).
+func retryWhileBusy(ctx context.Context, op func() error) error {
+	for {
+		err := op()
+		if !sys.Busy(err) {
+			return err
+		}
+		if time.Sleep(sys.PollInterval); ctx.Err() != nil {
+			return fmt.Errorf("%w; another program holds the file: %w", explainTimeout(ctx.Err(), ""), err)
 		}
 	}
-	select {
-	case q.turn <- struct{}{}:
-		return func() { <-q.turn; leave() }, nil
-	case <-ctx.Done():
-		leave()
-		return nil, ctx.Err()
+}
+
+// explainTimeout turns a missed deadline into ErrLockTimeout, and names the
+// process that holds the lock on path if it can. It returns other errors as they are.
+func explainTimeout(err error, path string) error {
+	if err != context.DeadlineExceeded {
+		return err
 	}
+	if holder := sys.LockHolder(path); holder != "" {
+		return fmt.Errorf("%w, held by %s: %w", ErrLockTimeout, holder, err)
+	}
+	return fmt.Errorf("%w: %w", ErrLockTimeout, err)
+}
+
+func (l *lockedFile) unlock() {
+	l.release()
+	l.endTurn()
+	l.cancel()
+}
+
+// release gives up the system's lock, but keeps this goroutine's turn.
+func (l *lockedFile) release() {
+	if l.held != nil {
+		l.held.Unlock()
+	}
+	l.file.Close()
+	l.held, l.file, l.target = nil, nil, ""
+}
+
+// read returns the content of the file, which must exist.
+func (l *lockedFile) read() ([]byte, error) {
+	buf := bytes.NewBuffer(make([]byte, 0, l.info.Size()+bytes.MinRead))
+	if _, err := buf.ReadFrom(io.NewSectionReader(l.file, 0, format.MaxSize+1)); err != nil {
+		return nil, err
+	}
+	if buf.Len() > format.MaxSize {
+		return nil, ErrTooLarge
+	}
+	return slices.Clip(buf.Bytes()), nil
+}
+
+// detached reports whether the file has been deleted from its directory but is
+// still reachable at the path, as it is through a bind mount.
+func (l *lockedFile) detached() bool {
+	return l.file != nil && sys.Unlinked(l.info) && interference.CheckSameFile(l.path, l.info) == nil
+}
+
+// findTarget sets l.target to the name that a rename would replace. Resolving the
+// name once means that a symbolic link that changes later cannot redirect the new
+// content to another file. If the locked file has no such name, l.target stays empty.
+func (l *lockedFile) findTarget() error {
+	target := sys.RealPath(l.path)
+	named, err := os.Lstat(target)
+	if os.SameFile(named, l.info) {
+		l.target = target
+	} else if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
+}
+
+// openToWrite opens the locked file again with flag. If the system refuses, the
+// error names the likely cause. The caller must have called sys.BlockForks.
+func (l *lockedFile) openToWrite(flag int) (f *os.File, err error) {
+	err = retryWhileBusy(l.ctx, func() error {
+		if f, err = sys.Open(l.path, flag); sys.Busy(err) {
+			sys.YieldToForks()
+		}
+		return err
+	})
+	if err != nil {
+		if sys.Immutable(l.file) {
+			err = fmt.Errorf("%w: the file is marked immutable or append-only", err)
+		}
+		if _, linkErr := os.Readlink(l.path); linkErr == nil {
+			err = fmt.Errorf("%w: the real file is %s", err, sys.RealPath(l.path))
+		}
+		return nil, interference.IfMissing(err)
+	}
+	info, err := f.Stat()
+	if err == nil && !os.SameFile(info, l.info) {
+		err = interference.Early
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
 }

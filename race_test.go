@@ -51,7 +51,7 @@ func (j raceJob) run() error {
 
 // lost counts the job's blocks that content lacks.
 func (j raceJob) lost(content string) (n int) {
-	content = compact(content)
+	content = tk.Compact(content)
 	for g := range j.Goroutines {
 		for u := range j.Updates {
 			if owner := j.owner(g, u); !strings.Contains(content, tk.Block(owner, tk.Entries(owner, 1))) {
@@ -110,14 +110,14 @@ func settled(blocks string) bool {
 	for _, owner := range hosts.Owners() {
 		want += tk.Block(owner, tk.Entries(owner, 1))
 	}
-	return compact(blocks) == want
+	return tk.Compact(blocks) == want
 }
 
 func TestSettled(t *testing.T) {
 	block := tk.Block("a", tk.Entries("a", 1))
-	same(t, settled(block), true)
-	same(t, settled(tk.Begin("a")), false)
-	same(t, settled(block+"# free space kept by hostsfile    \n"), false)
+	tk.Same(t, settled(block), true)
+	tk.Same(t, settled(tk.Begin("a")), false)
+	tk.Same(t, settled(block+"# free space kept by hostsfile    \n"), false)
 }
 
 // race runs 8 processes of job, of which the first inPlace set that option.
@@ -128,7 +128,7 @@ func race(t *testing.T, job raceJob, inPlace int) (lost, bad int) {
 		job.Name, job.File.InPlace = fmt.Sprint("p", i), i < inPlace
 		jobs, children = append(jobs, job), append(children, racer.Start(t, job, nil))
 	}
-	stop := watch(job.File.Path, renames && inPlace == 0)
+	stop := watch(job.File.Path, tk.Renames && inPlace == 0)
 	defer stop()
 	tk.Release(t, children)
 	tk.FinishAll(t, children)
@@ -148,7 +148,7 @@ func race(t *testing.T, job raceJob, inPlace int) (lost, bad int) {
 func TestRace(t *testing.T) {
 	for name, inPlace := range map[string]int{"default": 0, "mixed": 4, "in-place": 8} {
 		t.Run(name, func(t *testing.T) {
-			lost, bad := race(t, raceJob{File: scratch(t, tk.Base, false), Goroutines: 4, Updates: tk.Size(2, 60)}, inPlace)
+			lost, bad := race(t, raceJob{File: tk.File(t, tk.Base, false), Goroutines: 4, Updates: tk.Size(2, 60)}, inPlace)
 			if lost+bad > 0 {
 				t.Fatalf("%d updates lost, %d bad reads", lost, bad)
 			}
@@ -158,7 +158,7 @@ func TestRace(t *testing.T) {
 
 func TestRaceToCreate(t *testing.T) {
 	for round := range tk.Size(3, 90) {
-		f := missing(t, false)
+		f := tk.Missing(t, false)
 		f.Initial = []byte(tk.Base)
 		if lost, bad := race(t, raceJob{File: f, Goroutines: 2, Updates: 1}, round%3*4); lost+bad > 0 {
 			t.Fatalf("%d updates lost, %d bad reads", lost, bad)
@@ -169,7 +169,7 @@ func TestRaceToCreate(t *testing.T) {
 func TestRaceCatchesNaiveWriter(t *testing.T) {
 	var lost, bad int
 	for round := 0; round < 20 && (lost == 0 || bad == 0); round++ {
-		lost, bad = race(t, raceJob{File: scratch(t, tk.Base, false), Goroutines: 4, Updates: 25, Naive: true}, 8)
+		lost, bad = race(t, raceJob{File: tk.File(t, tk.Base, false), Goroutines: 4, Updates: 25, Naive: true}, 8)
 	}
 	t.Logf("%d of 800 updates lost, %d bad reads", lost, bad)
 	if lost == 0 || bad == 0 {
@@ -179,7 +179,7 @@ func TestRaceCatchesNaiveWriter(t *testing.T) {
 
 func TestRaceWithInitial(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := missing(t, inPlace)
+		f := tk.Missing(t, inPlace)
 		f.Initial = []byte(tk.Base)
 		var children []*tk.Child
 		for i := range 5 {
@@ -208,9 +208,9 @@ var setter = tk.NewRole("setter", func(j setJob) error {
 
 func TestRaceOfGoroutines(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		job := raceJob{File: scratch(t, tk.Base, inPlace), Name: "g", Goroutines: tk.Size(40, 1000), Updates: 1}
+		job := raceJob{File: tk.File(t, tk.Base, inPlace), Name: "g", Goroutines: tk.Size(40, 1000), Updates: 1}
 		tk.Must(t, job.run())
-		same(t, job.lost(tk.Read(t, job.File.Path)), 0)
+		tk.Same(t, job.lost(tk.Read(t, job.File.Path)), 0)
 	})
 }
 
@@ -224,12 +224,12 @@ var flipper = tk.NewRole("flipper", func(f hostsfile.File) error {
 
 func TestReadFileSeesNoHalfUpdate(t *testing.T) {
 	small, large := tk.Block("a", tk.Entries("a", 1)), tk.Block("a", tk.Entries("a", 51))
-	f := scratch(t, small, true)
+	f := tk.File(t, small, true)
 	flipper.Start(t, f, nil).Line(t)
 	for changes, last := 0, small; changes < 10; {
 		data, err := hostsfile.ReadFile(f.Path)
 		tk.Must(t, err)
-		if got := compact(string(data)); got != small && got != large {
+		if got := tk.Compact(string(data)); got != small && got != large {
 			t.Fatalf("read %q", got)
 		} else if got != last {
 			changes, last = changes+1, got

@@ -15,8 +15,8 @@ type Adopt struct {
 	SameNames  bool
 }
 
-// A taken is a line that is adopted, or some of whose names are.
-type taken struct {
+// An adoptedLine is a line that is adopted, or some of whose names are.
+type adoptedLine struct {
 	Piece        // Line, Start and Stop
 	names []span // if it is picked by name
 	whole bool
@@ -37,7 +37,7 @@ type adopter struct {
 }
 
 // A mark is an offset, and the lengths of a layout's lists when Survey got there.
-type mark struct{ off, own, free, taken int }
+type mark struct{ off, own, free, adopted int }
 
 // adopt looks at the lines from off to stop, which hold no piece.
 func (l *Layout) adopt(a *adopter, off, stop int) {
@@ -50,14 +50,14 @@ func (l *Layout) adopt(a *adopter, off, stop int) {
 		case text == "":
 		case text == l.rule.Begin:
 			a.interrupt()
-			a.open = &mark{off, len(l.own), len(l.free), len(l.taken)}
+			a.open = &mark{off, len(l.own), len(l.free), len(l.adopted)}
 		case text == l.rule.End:
 			l.closeSection(a, t.Stop)
 		case l.rule.Tag != "" && strings.HasSuffix(text, l.rule.Tag):
-			l.taken = append(l.taken, t)
+			l.adopted = append(l.adopted, t)
 		case l.rule.Name != nil:
 			if t.names, t.whole = pickNames(line, off, butLocalhost(l.rule.Name)); t.names != nil {
-				l.taken = append(l.taken, t)
+				l.adopted = append(l.adopted, t)
 			}
 		}
 		off = t.Stop
@@ -69,8 +69,8 @@ func butLocalhost(pick picker) picker {
 	return func(addr netip.Addr, name string) bool { return NameKey(name) != "localhost" && pick(addr, name) }
 }
 
-func (l *Layout) wholeLine(off int) taken {
-	t := taken{Piece: Piece{Line: off, Start: off, Stop: LineStop(l.data, off)}, whole: true}
+func (l *Layout) wholeLine(off int) adoptedLine {
+	t := adoptedLine{Piece: Piece{Line: off, Start: off, Stop: LineStop(l.data, off)}, whole: true}
 	if string(l.data[off:min(off+len(BOM), t.Stop)]) == BOM {
 		t.Start += len(BOM)
 	}
@@ -88,19 +88,19 @@ func (a *adopter) interrupt() {
 func (l *Layout) closeSection(a *adopter, stop int) {
 	switch {
 	case a.open != nil:
-		l.free, l.taken = l.free[:a.open.free], l.taken[:a.open.taken]
+		l.free, l.adopted = l.free[:a.open.free], l.adopted[:a.open.adopted]
 		for off := a.open.off; off < stop; off = LineStop(l.data, off) {
-			l.taken = append(l.taken, l.wholeLine(off))
+			l.adopted = append(l.adopted, l.wholeLine(off))
 		}
 		// Tools cope better with a lone End, so the Begin goes first, unless
 		// the End would then close an earlier, lone Begin.
-		begin, end := &l.taken[a.open.taken], &l.taken[len(l.taken)-1]
+		begin, end := &l.adopted[a.open.adopted], &l.adopted[len(l.adopted)-1]
 		if begin.round, end.round = 1, 2; a.lone != nil {
 			begin.round, end.round = 2, 1
 		}
 		a.open = nil
 	case a.lone != nil:
-		l.taken = append(l.taken[:a.lone.taken], slices.DeleteFunc(l.taken[a.lone.taken:], func(t taken) bool {
+		l.adopted = append(l.adopted[:a.lone.adopted], slices.DeleteFunc(l.adopted[a.lone.adopted:], func(t adoptedLine) bool {
 			return t.round > 0 || saysNothing(l.data[t.Start:t.Stop])
 		})...)
 		if last := len(l.own) - 1; last >= a.lone.own {
@@ -113,7 +113,7 @@ func (l *Layout) closeSection(a *adopter, stop int) {
 // adoptedText returns what is taken, as lines.
 func (l Layout) adoptedText() string {
 	var text []byte
-	for _, t := range l.taken {
+	for _, t := range l.adopted {
 		if line := l.data[t.Start:t.Stop]; t.whole {
 			text = append(text, line...)
 		} else {
@@ -141,7 +141,7 @@ func nameSet(text string) map[string]bool {
 
 // withSameNames returns c with the names adopted too that its block has or gets.
 func (c Change) withSameNames() Change {
-	c.taken = nil
+	c.adopted = nil
 	byName, has, gets := c.rule.Name, nameSet(c.Text()), nameSet(string(c.Body))
 	rule := c.rule
 	rule.Name = func(addr netip.Addr, name string) bool {
@@ -149,29 +149,29 @@ func (c Change) withSameNames() Change {
 		return has[key] || gets[key] || byName != nil && byName(addr, name)
 	}
 	c.Layout = Survey(c.data, c.owner, c.eol, rule)
-	c.leaving = func(_ netip.Addr, name string) bool { return has[NameKey(name)] && !gets[NameKey(name)] }
+	c.dropped = func(_ netip.Addr, name string) bool { return has[NameKey(name)] && !gets[NameKey(name)] }
 	return c
 }
 
-// takeLeaving blanks the adopted names that the block has and is about to lose.
+// blankDroppedNames blanks the adopted names that the block has and is about to lose.
 // Once it has lost them, the update after a crash could not tell that they are
 // the owner's. So they alone go before the block is written.
-func (p *planner) takeLeaving(lines []taken) {
-	var early []taken
+func (p *planner) blankDroppedNames(lines []adoptedLine) {
+	var early []adoptedLine
 	for _, t := range lines {
-		if p.leaving != nil && t.names != nil {
-			t.names, t.whole = pickNames(string(p.Data[t.Line:t.Stop]), t.Line, butLocalhost(p.leaving))
+		if p.dropped != nil && t.names != nil {
+			t.names, t.whole = pickNames(string(p.Data[t.Line:t.Stop]), t.Line, butLocalhost(p.dropped))
 			early = append(early, t)
 		}
 	}
-	p.blankTaken(early)
+	p.blankAdopted(early)
 }
 
-// take blanks what is adopted, and makes free space of whole lines.
+// eraseAdopted blanks what is adopted, and makes free space of whole lines.
 //
 //	X old old X  ->  X ___ ___ X  ->  X ....... X
-func (p *planner) take(lines []taken) {
-	p.blankTaken(lines)
+func (p *planner) eraseAdopted(lines []adoptedLine) {
+	p.blankAdopted(lines)
 	first, start := len(p.Steps), nowhere
 	for i, t := range lines {
 		if !t.whole || !t.bare() {
@@ -190,7 +190,7 @@ func (p *planner) take(lines []taken) {
 	p.Join(first)
 }
 
-func (p *planner) blankTaken(lines []taken) {
+func (p *planner) blankAdopted(lines []adoptedLine) {
 	var rounds [3][]span
 	for _, t := range lines {
 		if t.whole {

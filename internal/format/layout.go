@@ -18,9 +18,9 @@ type Layout struct {
 	data       []byte
 	owner, eol string
 	rule       Adopt
-	taken      []taken // what rule picks
-	own        []Piece // the owner's blocks and orphans
-	free       []Piece // runs of free lines outside every block
+	adopted    []adoptedLine // what rule picks
+	own        []Piece       // the owner's blocks and orphans
+	free       []Piece       // runs of free lines outside every block
 
 	// If own[i:j+1] is all that stands between two such orphans, or between
 	// an adopted tool's lone lines (see adopter), fences[j] is i.
@@ -85,7 +85,7 @@ type Change struct {
 	Layout
 	Body    []byte
 	exact   bool   // whether empty lines and the width of gaps count
-	leaving picker // the names that the block loses, if SameNames is set
+	dropped picker // the names that the block loses, if SameNames is set
 }
 
 // Change returns the change to body.
@@ -114,9 +114,9 @@ func (c Change) Done() bool {
 		}
 	}
 	if home == nowhere {
-		return len(c.Body) == 0 && len(c.taken) == 0
+		return len(c.Body) == 0 && len(c.adopted) == 0
 	}
-	return len(c.taken) == 0 && c.isBody(c.data[c.own[home].Body:c.own[home].Tail])
+	return len(c.adopted) == 0 && c.isBody(c.data[c.own[home].Body:c.own[home].Tail])
 }
 
 // isBody reports whether old is Body but for padding and line endings. Unless c
@@ -155,7 +155,7 @@ func (c Change) Whole() [][]byte {
 	home, section := c.home(), nowhere
 	if home == nowhere && len(c.Body) > 0 {
 		if len(c.own) == 0 || len(c.fences) == 0 {
-			section = slices.IndexFunc(c.taken, func(t taken) bool { return t.round > 0 })
+			section = slices.IndexFunc(c.adopted, func(t adoptedLine) bool { return t.round > 0 })
 		}
 		if section == nowhere && len(c.own) > 0 {
 			home = 0
@@ -176,7 +176,7 @@ func (c Change) Whole() [][]byte {
 	for _, p := range c.free {
 		edits = append(edits, edit{p, nil})
 	}
-	for i, t := range c.taken {
+	for i, t := range c.adopted {
 		switch {
 		case i == section:
 			edits = append(edits, edit{t.Piece, block})

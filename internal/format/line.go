@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -77,4 +78,9 @@ func pickNames(line string, off int, pick picker) (spans []span, all bool) {
 		gap, start, stop = stop, next, nextStop
 	}
 	return spans, spans != nil && !kept
+}
+
+// HasName reports whether one of names has key as its NameKey.
+func HasName(names []string, key string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return NameKey(name) == key })
 }

@@ -34,8 +34,12 @@ type planner struct {
 // An error is a fault in this package. Planning writes nothing, so it is harmless.
 func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 	defer func() {
-		if broken := recover(); broken != nil {
-			err = fmt.Errorf("internal error in planning, so nothing was written: %v", broken)
+		switch failed := recover().(type) {
+		case nil:
+		case planError:
+			err = fmt.Errorf("internal error, so nothing was written: the plan requires that %s", failed)
+		default:
+			panic(failed)
 		}
 	}()
 	const markers = 4 * sectorSize // a Begin, two Ends and the space between those
@@ -43,6 +47,7 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 	if len(disk) == 0 {
 		p.Write(0, c.data)
 	}
+	require(bytes.Equal(p.Data, c.data), "the file has the surveyed content")
 	if !c.Done() {
 		p.plan()
 	}
@@ -54,11 +59,11 @@ func (p *planner) plan() {
 	for _, own := range p.own {
 		p.Rely(own.Line, own.Stop)
 	}
-	adopted := p.taken // foreign lines do not move, so their offsets hold
+	adopted := p.adopted // foreign lines do not move, so their offsets hold
 	if n, m := len(p.own), len(adopted); n > 0 && p.own[n-1].Stop == len(p.Data) || m > 0 && adopted[m-1].Stop == len(p.Data) {
 		p.terminate()
 	}
-	p.takeLeaving(adopted)
+	p.blankDroppedNames(adopted)
 
 	// Orphans go first, or a new End could pair with one and capture lines.
 	home := p.home()
@@ -73,7 +78,7 @@ func (p *planner) plan() {
 	p.oldEnd = len(p.Data)
 
 	// The new block is durable before any old one, or the rest of what is adopted, goes.
-	start := p.put()
+	start := p.placeBody()
 	p.rescan()
 	home = slices.IndexFunc(p.own, func(b Piece) bool { return b.Start == start })
 	for i, b := range p.own {
@@ -81,7 +86,7 @@ func (p *planner) plan() {
 			p.erase(b, p.isFence(i, home))
 		}
 	}
-	p.take(adopted)
+	p.eraseAdopted(adopted)
 	p.rescan()
 	p.cutFree()
 }
@@ -91,8 +96,8 @@ func (p *planner) rescan() {
 	p.Layout = Survey(p.Data, p.owner, p.eol, Adopt{Begin: p.rule.Begin, End: p.rule.End})
 }
 
-// put makes some block hold Body, and returns where that block starts.
-func (p *planner) put() int {
+// placeBody makes some block hold Body, and returns where that block starts.
+func (p *planner) placeBody() int {
 	if len(p.Body) == 0 {
 		return nowhere
 	}
@@ -104,10 +109,10 @@ func (p *planner) put() int {
 
 	// Keeping names in their sectors leaves gaps where lines have gone. When
 	// those get out of hand, the block is packed, at the risk of a missed lookup.
-	text := p.lay(p.Body, b.Body, p.floorsOf(b))
+	text := p.alignLines(p.Body, b.Body, p.floorsOf(b))
 	size := len(p.beginMarker()) + len(p.Body) + len(p.endMarker())
 	if gaps := len(text) - len(p.Body); gaps > size || gaps > size/2 && p.tooSparse(0) {
-		text = p.lay(p.Body, b.Body, nil)
+		text = p.alignLines(p.Body, b.Body, nil)
 	}
 
 	// The rest of an End can only read as an entry if the owner has a space in it.
@@ -143,7 +148,7 @@ func (p *planner) put() int {
 	if tail > b.Tail {
 		b = p.extend(b, tail)
 	}
-	p.fill(b, text)
+	p.replaceBody(b, text)
 	return b.Start
 }
 
@@ -174,25 +179,25 @@ func (p *planner) insert(from int) int {
 			continue
 		}
 		body := f.Start + len(p.beginMarker())
-		text := p.lay(p.Body, body, nil)
+		text := p.alignLines(p.Body, body, nil)
 		if tail := p.endIn(f, body+len(text)); tail != nowhere {
 			if text, ok := p.pad(text, body, tail); ok {
-				return p.add(f.Start, text)
+				return p.writeBlock(f.Start, text)
 			}
 		}
 	}
-	return p.addLast(p.Body)
+	return p.appendBlock(p.Body)
 }
 
-func (p *planner) addLast(body []byte) int {
+func (p *planner) appendBlock(body []byte) int {
 	p.terminate()
-	return p.add(len(p.Data), p.lay(body, len(p.Data)+len(p.beginMarker()), nil))
+	return p.writeBlock(len(p.Data), p.alignLines(body, len(p.Data)+len(p.beginMarker()), nil))
 }
 
-// add makes a block of text in the free space, or at the end of the file.
+// writeBlock makes a block of text in the free space, or at the end of the file.
 //
 //	X .......  ->  X ..... E  ->  X B ... E  ->  X B new E
-func (p *planner) add(start int, text []byte) int {
+func (p *planner) writeBlock(start int, text []byte) int {
 	b := Piece{Start: start, Body: start + len(p.beginMarker())}
 	b.Tail = b.Body + len(text)
 	p.placeEnd(b.Start, b.Tail)
@@ -217,12 +222,12 @@ func (p *planner) extend(b Piece, tail int) Piece {
 //	B old old E  ->  B new ... E  ->  B new E . E  ->  B new E ...
 func (p *planner) shrink(b Piece, text []byte) {
 	tail, size := b.Body+len(text), len(p.endMarker())
-	p.fill(b, slices.Concat(text, p.freeLines(size, b.Tail-tail-size)))
+	p.replaceBody(b, slices.Concat(text, p.freeLines(size, b.Tail-tail-size)))
 	p.writeMarker(tail, p.endMarker())
 	p.eraseMarker(b.Tail, b.Stop)
 }
 
-// fill writes text, which is as long as b's body, over that.
+// replaceBody writes text, which is as long as b's body, over that.
 //
 //	B old old E  ->  B new ___ E
 //
@@ -230,7 +235,7 @@ func (p *planner) shrink(b Piece, text []byte) {
 // names resolve meanwhile, it is copied to a second block, which plan erases.
 //
 //	B o|ld E X  ->  B o|ld E X B old E  ->  B _|__ E X B old E  ->  B _|new E X B old E
-func (p *planner) fill(b Piece, text []byte) {
+func (p *planner) replaceBody(b Piece, text []byte) {
 	exposed := p.exposed(b, text)
 	var copies []byte
 	for _, s := range exposed {
@@ -239,7 +244,7 @@ func (p *planner) fill(b Piece, text []byte) {
 		}
 	}
 	if len(copies) > 0 {
-		p.addLast(copies)
+		p.appendBlock(copies)
 	}
 	p.blank(exposed)
 	p.writeBody(b, text)

@@ -34,6 +34,10 @@ const (
 	BOM    = "\xef\xbb\xbf" // the byte order mark of UTF-8
 )
 
+// MaxSize is the largest file that is accepted. It bounds memory, since an update
+// holds the whole file, and is about ten times a blocklist of a million lines.
+const MaxSize = 256 << 20
+
 // A Kind says what a Piece is.
 type Kind int
 

@@ -63,10 +63,10 @@ func sectorStart(off int) int { return off - off%sectorSize }
 // crosses reports whether a sector boundary lies between start and stop.
 func crosses(start, stop int) bool { return sectorStart(stop-1) > start }
 
-// lay returns body as it is to stand at off: padded for rule 1, and as far as f
+// alignLines returns body as it is to stand at off: padded for rule 1, and as far as f
 // says, for rule 2. A line may stay across a boundary if it is there already,
 // since it is then not written. One that is longer than a sector has no choice.
-func (p *planner) lay(body []byte, off int, f floors) []byte {
+func (p *planner) alignLines(body []byte, off int, f floors) []byte {
 	text := make([]byte, 0, len(body))
 	for line := range bytes.Lines(body) {
 		for least := f.of(line); ; {

@@ -20,10 +20,14 @@ const (
 	minFree    = len(freeText) + len("\r\n") // the shortest free line
 )
 
-// require abandons the plan unless ok. InPlace makes an error of the panic.
-func require(ok bool, what string) {
+// A planError describes a condition that a write relies on and that did not hold.
+// The planner panics with it, and InPlace recovers it.
+type planError string
+
+// require abandons the plan unless ok is true.
+func require(ok bool, condition string) {
 	if !ok {
-		panic(what)
+		panic(planError(condition))
 	}
 }
 
@@ -151,6 +155,9 @@ func (p *planner) isMarker(off int, kind Kind) bool {
 
 // isFree reports whether only whole free lines, or blanked ones, lie from off to stop.
 func (p *planner) isFree(off, stop int) bool {
+	if stop > len(p.Data) {
+		return false
+	}
 	for line := range bytes.Lines(p.Data[off:stop]) {
 		if f := find(line, 0); len(trimRight(line)) > 0 && (f.Kind != Free || !f.bare()) {
 			return false

@@ -1,7 +1,7 @@
 package format
 
 import (
-	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -30,7 +30,7 @@ func TestWritesCheckWhatTheyRelyOn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := &planner{Script: patch.NewScript([]byte(c.data), 0), Change: trial{data: c.data, owner: "a"}.change()}
 			defer func() {
-				if broken := recover(); broken == nil || strings.Contains(fmt.Sprint(broken), "bytes: ") || len(p.Steps) > 0 {
+				if broken, ok := recover().(planError); !ok || len(p.Steps) > 0 {
 					t.Errorf("%v, after %d steps", broken, len(p.Steps))
 				}
 			}()
@@ -46,4 +46,15 @@ func TestBrokenPlanIsAnError(t *testing.T) {
 			t.Errorf("%q: %v, with %d steps", disk, err, len(s.Steps))
 		}
 	}
+}
+
+func TestOtherPanicsAreNotRecovered(t *testing.T) {
+	c := trial{endPrefix + "a\n", "a", ""}.change()
+	c.own[0].Start = -1
+	defer func() {
+		if _, ok := recover().(runtime.Error); !ok {
+			t.Error("InPlace hid a run-time panic")
+		}
+	}()
+	c.InPlace(c.data)
 }

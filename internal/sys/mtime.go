@@ -9,38 +9,55 @@ import (
 
 const coarsestTick = 2 * time.Second // of any file system's clock: FAT's
 
-// AdvanceMtime gives f a time that no earlier content had, neither old's nor
-// that of a step on the way: Go's resolver and CoreDNS do not reload a file
-// whose size and mtime are the same. The file system may round times, so it
-// tries ever larger steps. If old is the last time that the file system can
-// hold, no step helps, and a time just after the last write has to do.
+// AdvanceMtime gives f a modification time that is later than old, and later than
+// the last write to f. Go's resolver and CoreDNS do not reload a file whose size and
+// modification time are unchanged.
+//
+// If old is the latest time that the file system can store, AdvanceMtime settles
+// for a time that differs from old.
 func AdvanceMtime(f *os.File, old time.Time) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
-	path, written := PathTo(f), info.ModTime()
-	for _, latest := range []time.Time{later(old, written), written} {
-		for tick := time.Microsecond; tick < 2*coarsestTick; tick *= 2 {
-			// Some FUSE file systems ignore an mtime that comes without an atime.
-			err := os.Chtimes(path, time.Now(), stamp(later(time.Now(), latest.Add(tick))))
-			notOwner := errors.Is(err, fs.ErrPermission)
-			if notOwner { // the kernel lets it ask only for the present, once the clock has moved
-				time.Sleep(tick)
-				err = touch(path)
-			}
-			if err != nil {
-				return err
-			}
-			if info, err = f.Stat(); err != nil {
-				return err
-			}
-			if now := info.ModTime(); !now.Equal(old) && (now.After(latest) || notOwner && !now.Equal(written)) {
-				return nil
-			}
+	written := info.ModTime()
+	ok, err := advancePast(f, later(old, written), old, written)
+	if !ok && err == nil {
+		ok, err = advancePast(f, written, old, written)
+	}
+	if !ok && err == nil {
+		return errors.New("the file system does not advance the modification time")
+	}
+	return err
+}
+
+// advancePast tries to give f a modification time that is after floor and differs
+// from old. The file system may round times, so it tries ever larger steps.
+//
+// A caller that does not own the file may only set the current time. In that case
+// any time that differs from both old and written is accepted.
+func advancePast(f *os.File, floor, old, written time.Time) (ok bool, err error) {
+	path := PathTo(f)
+	for step := time.Microsecond; step < 2*coarsestTick; step *= 2 {
+		// Some FUSE file systems ignore a modification time unless an access time comes with it.
+		err := os.Chtimes(path, time.Now(), stamp(later(time.Now(), floor.Add(step))))
+		notOwner := errors.Is(err, fs.ErrPermission)
+		if notOwner {
+			time.Sleep(step)
+			err = touch(path)
+		}
+		if err != nil {
+			return false, err
+		}
+		info, err := f.Stat()
+		if err != nil {
+			return false, err
+		}
+		if now := info.ModTime(); !now.Equal(old) && (now.After(floor) || notOwner && !now.Equal(written)) {
+			return true, nil
 		}
 	}
-	return errors.New("the file system does not advance the modification time")
+	return false, nil
 }
 
 // FreshenMtime brings the time of a file that has just got its name up to the
@@ -53,7 +70,7 @@ func FreshenMtime(path string) {
 	}
 }
 
-// stamp rounds t up to a whole microsecond, by which Stamped knows it.
+// stamp rounds t up to a whole microsecond, by which MtimeSetByUpdate knows it.
 func stamp(t time.Time) time.Time { return t.Add(time.Microsecond - 1).Truncate(time.Microsecond) }
 
 func later(a, b time.Time) time.Time {

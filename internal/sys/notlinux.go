@@ -21,14 +21,14 @@ func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 // These systems do not tell who holds a lock or has a file open, and their
 // flags are not looked at.
 
-func LockHolder(string) string      { return "" }
-func HoldWriters(*os.File) bool     { return true }
-func BlockForks() func()            { return func() {} }
-func YieldToForks()                 {}
-func AdmitWriters(*os.File)         {}
-func EndsBefore(*os.File, int) bool { return false }
-func Stamped(fs.FileInfo) bool      { return false }
-func Immutable(*os.File) bool       { return false }
+func LockHolder(string) string          { return "" }
+func HoldWriters(*os.File) bool         { return true }
+func BlockForks() func()                { return func() {} }
+func YieldToForks()                     {}
+func AdmitWriters(*os.File)             {}
+func EndsBefore(*os.File, int) bool     { return false }
+func MtimeSetByUpdate(fs.FileInfo) bool { return false }
+func Immutable(*os.File) bool           { return false }
 
 // All threads see the same files here.
 

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// CanLockFolder is false here, where only files have locks.
-const CanLockFolder = false
+// CanLockDir is false here, where only files have locks.
+const CanLockDir = false
 
 // Open opens an existing file.
 func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, 0) }

@@ -9,8 +9,8 @@ import (
 // hand leads elsewhere, as from a container's /proc/PID/root to the host's root.
 func RealPath(path string) string {
 	path = followLinks(path)
-	real, _ := filepath.EvalSymlinks(Folder(path))
-	given, _ := os.Stat(Folder(path))
+	real, _ := filepath.EvalSymlinks(Dir(path))
+	given, _ := os.Stat(Dir(path))
 	if resolved, _ := os.Stat(real); !os.SameFile(given, resolved) { // also if any of these failed
 		return path
 	}
@@ -27,16 +27,16 @@ func followLinks(path string) string {
 			break
 		}
 		if !filepath.IsAbs(target) {
-			target = Folder(path) + target
+			target = Dir(path) + target
 		}
 		path = target
 	}
 	return path
 }
 
-// Folder returns path's folder with a final separator. Unlike filepath.Dir it
+// Dir returns path's folder with a final separator. Unlike filepath.Dir it
 // keeps "link/..", which cleaning would get wrong.
-func Folder(path string) string {
+func Dir(path string) string {
 	if dir, _ := filepath.Split(path); dir != "" {
 		return dir
 	}

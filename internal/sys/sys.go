@@ -5,7 +5,12 @@ package sys
 import (
 	"io/fs"
 	"os"
+	"time"
 )
+
+// PollInterval is the pause between checks of a condition that cannot be waited
+// for. It is short compared to a sync, and long compared to a system call.
+const PollInterval = time.Millisecond
 
 // A LockRefusedError reports that the system allowed a file to be opened but
 // not to be locked, as an AppArmor profile without the "k" permission does.

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	LineEnding    = "\n" // of a new file
-	Supported     = true
-	CanLockFolder = true
+	LineEnding = "\n" // of a new file
+	Supported  = true
+	CanLockDir = true
 
 	// noSideEffects keeps a FIFO or a terminal, swapped in for the file, from
 	// blocking the caller or becoming its own.

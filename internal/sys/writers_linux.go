@@ -28,9 +28,9 @@ func HoldWriters(f *os.File) bool {
 // AdmitWriters ends what HoldWriters began.
 func AdmitWriters(f *os.File) { unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }
 
-// Stamped reports whether a file's mtime was set by an update, not by a write. An
+// MtimeSetByUpdate reports whether a file's mtime was set by an update, not by a write. An
 // update sets a whole microsecond, whereas a write sets the same time as ctime.
-func Stamped(info fs.FileInfo) bool {
+func MtimeSetByUpdate(info fs.FileInfo) bool {
 	st := info.Sys().(*syscall.Stat_t)
 	return st.Mtim.Nsec%1000 == 0 && st.Mtim != st.Ctim
 }

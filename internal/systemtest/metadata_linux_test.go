@@ -94,7 +94,7 @@ func TestPlainUserAndMissingFile(t *testing.T) {
 	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o711))
 	wantIn(t, updateAs(t, nobody, f, 0), "unchanged")
 	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o755))
-	wantIn(t, updateAs(t, nobody, f, 1), "folder", "permission denied")
+	wantIn(t, updateAs(t, nobody, f, 1), "directory", "permission denied")
 
 	tk.Must(t, os.Chmod(filepath.Dir(f.Path), 0o777))
 	defer syscall.Umask(syscall.Umask(0o777))

@@ -1,4 +1,4 @@
-package hostsfile_test
+package apitest
 
 import (
 	"encoding/binary"
@@ -40,31 +40,31 @@ func TestRefusesBadEntries(t *testing.T) {
 		{hostsfile.Entry{Names: []string{"db"}}, "no address"},
 		{hostsfile.Entry{Addr: addr}, "no name"},
 	} {
-		entries := []hostsfile.Entry{one[0], c.entry}
+		entries := []hostsfile.Entry{tk.One[0], c.entry}
 		// A folder would be refused for another cause, had it been opened.
-		wantError(t, hostsfile.Update(t.TempDir(), "a", entries), hostsfile.ErrInvalid, "entry 2", c.cause)
+		tk.WantError(t, hostsfile.Update(t.TempDir(), "a", entries), hostsfile.ErrInvalid, "entry 2", c.cause)
 
-		f := scratch(t, blockA, false)
-		untouched(t, f.Path, func() {
+		f := tk.File(t, tk.BlockA, false)
+		tk.Untouched(t, f.Path, func() {
 			_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { return entries, nil })
-			wantError(t, err, hostsfile.ErrInvalid, f.Path, c.cause)
+			tk.WantError(t, err, hostsfile.ErrInvalid, f.Path, c.cause)
 		})
 	}
 }
 
 func TestRefusesBadOwners(t *testing.T) {
 	path := tk.Scratch(t, tk.Base)
-	untouched(t, path, func() {
+	tk.Untouched(t, path, func() {
 		for _, owner := range []string{"", "a\nb", "a\rb", "a\tb", "a\x00", "a\x7f", "a\u0085b", "a\u2028b", "\xff", " a", "a ", "a\u00a0", strings.Repeat("o", 466)} {
-			wantError(t, hostsfile.Update(path, owner, one), hostsfile.ErrInvalid, "owner")
-			wantError(t, hostsfile.Remove(path, owner), hostsfile.ErrInvalid, "owner")
+			tk.WantError(t, hostsfile.Update(path, owner, tk.One), hostsfile.ErrInvalid, "owner")
+			tk.WantError(t, hostsfile.Remove(path, owner), hostsfile.ErrInvalid, "owner")
 		}
 	})
 }
 
 func TestRefusesOtherEncodings(t *testing.T) {
 	files := map[string]string{"127.0.0.1 localhost\r::1 localhost\r": "CR"}
-	for _, text := range []string{"\ufeff" + crlf(tk.Base), tk.Base, "\r\n" + tk.Base, "#上海\n" + tk.Base, "中文\n" + tk.Base, "Привет\r\n" + tk.Base} {
+	for _, text := range []string{"\ufeff" + tk.CRLF(tk.Base), tk.Base, "\r\n" + tk.Base, "#上海\n" + tk.Base, "中文\n" + tk.Base, "Привет\r\n" + tk.Base} {
 		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 			data, err := binary.Append(nil, order, utf16.Encode([]rune(text)))
 			tk.Must(t, err)
@@ -73,13 +73,13 @@ func TestRefusesOtherEncodings(t *testing.T) {
 	}
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		for content, cause := range files {
-			f := scratch(t, content, inPlace)
-			untouched(t, f.Path, func() {
-				_, err := f.Update(ctx, "a", one)
-				wantError(t, err, hostsfile.ErrEncoding, cause, "convert")
+			f := tk.File(t, content, inPlace)
+			tk.Untouched(t, f.Path, func() {
+				_, err := f.Update(ctx, "a", tk.One)
+				tk.WantError(t, err, hostsfile.ErrEncoding, cause, "convert")
 			})
 			_, err := hostsfile.Parse([]byte(content))
-			wantError(t, err, hostsfile.ErrEncoding)
+			tk.WantError(t, err, hostsfile.ErrEncoding)
 			_, err = f.Edit(ctx, func([]byte) ([]byte, error) { return []byte(tk.Base), nil }) // the way to convert it
 			tk.Must(t, err)
 		}
@@ -88,12 +88,12 @@ func TestRefusesOtherEncodings(t *testing.T) {
 
 func TestOnlyLineMayEndInCR(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		for _, before := range []string{"127.0.0.1 localhost\r", blockA + "127.0.0.1 localhost\r"} {
-			f := scratch(t, before, inPlace)
-			update(t, f, "a", nil)
-			update(t, f, "a", one)
+		for _, before := range []string{"127.0.0.1 localhost\r", tk.BlockA + "127.0.0.1 localhost\r"} {
+			f := tk.File(t, before, inPlace)
+			tk.Update(t, f, "a", nil)
+			tk.Update(t, f, "a", tk.One)
 			hosts := tk.Parse(t, tk.Read(t, f.Path))
-			same(t, append(hosts.Entries(""), hosts.Entries("a")...), append(specs(tk.Base), one...))
+			tk.Same(t, append(hosts.Entries(""), hosts.Entries("a")...), append(tk.Specs(tk.Base), tk.One...))
 		}
 	})
 }
@@ -101,15 +101,15 @@ func TestOnlyLineMayEndInCR(t *testing.T) {
 // A crash leaves runs of NULs, and PowerShell's >> appends UTF-16 to any file.
 func TestOtherNULsAreNotUTF16(t *testing.T) {
 	for _, content := range []string{"::1 x\x00\x00\x00\x00\n\x00\x00\x00\n", "::1 x\x00\n" + tk.Base, tk.Base + ":\x00:\x001\x00 \x00x\x00\n"} {
-		f := scratch(t, content, false)
-		update(t, f, "a", one)
-		tk.Want(t, f.Path, content+blockA)
+		f := tk.File(t, content, false)
+		tk.Update(t, f, "a", tk.One)
+		tk.Want(t, f.Path, content+tk.BlockA)
 	}
 }
 
 func TestRefusesBadPaths(t *testing.T) {
-	wantError(t, hostsfile.Update("", "a", one), hostsfile.ErrInvalid, "empty")
-	wantError(t, hostsfile.Update(t.TempDir(), "a", one), hostsfile.ErrInvalid, "directory")
+	tk.WantError(t, hostsfile.Update("", "a", tk.One), hostsfile.ErrInvalid, "empty")
+	tk.WantError(t, hostsfile.Update(t.TempDir(), "a", tk.One), hostsfile.ErrInvalid, "directory")
 
 	size := int64(64 << 30)
 	if runtime.GOOS == "windows" { // where it would not be sparse
@@ -117,19 +117,19 @@ func TestRefusesBadPaths(t *testing.T) {
 	}
 	path := tk.Scratch(t, tk.Base)
 	tk.Must(t, os.Truncate(path, size))
-	wantError(t, hostsfile.Update(path, "a", one), hostsfile.ErrTooLarge, path, "256 MiB")
+	tk.WantError(t, hostsfile.Update(path, "a", tk.One), hostsfile.ErrTooLarge, path, "256 MiB")
 	_, err := hostsfile.ReadFile(path)
-	wantError(t, err, hostsfile.ErrTooLarge)
+	tk.WantError(t, err, hostsfile.ErrTooLarge)
 }
 
 func TestRefusesToOutgrowTheLimit(t *testing.T) {
 	tk.Slow(t)
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, tk.Base, inPlace)
+		f := tk.File(t, tk.Base, inPlace)
 		tk.Must(t, os.Truncate(f.Path, 256<<20))
-		_, err := f.Update(ctx, "a", one)
-		wantError(t, err, hostsfile.ErrTooLarge)
-		same(t, tk.Stat(t, f.Path).Size(), 256<<20)
+		_, err := f.Update(ctx, "a", tk.One)
+		tk.WantError(t, err, hostsfile.ErrTooLarge)
+		tk.Same(t, tk.Stat(t, f.Path).Size(), 256<<20)
 	})
 }
 
@@ -154,7 +154,7 @@ func TestParseEntries(t *testing.T) {
 		"192.0.2.5 db db2 # note=x": "192.0.2.5\tdb db2",
 		" fe80::1%eth0\tdb\r\n":     "fe80::1%eth0\tdb",
 	} {
-		same(t, tk.Lines(specs(spec)), want+"\n")
+		tk.Same(t, tk.Lines(tk.Specs(spec)), want+"\n")
 	}
 	for spec, cause := range map[string]string{
 		"db 192.0.2.5":             "swapped",
@@ -192,7 +192,7 @@ func TestParseEntries(t *testing.T) {
 		"# 192.0.2.5 db.test":      "no address",
 	} {
 		_, err := hostsfile.ParseEntries("192.0.2.1 ok", spec)
-		wantError(t, err, hostsfile.ErrInvalid, cause)
+		tk.WantError(t, err, hostsfile.ErrInvalid, cause)
 	}
 }
 
@@ -200,11 +200,11 @@ func TestFromAddrMap(t *testing.T) {
 	names := map[string][]string{"10.0.0.2": {"b", "a", "b"}, "10.0.0.10": {"c"}, "10.0.0.1": {"d"}, "10.0.0.3": nil}
 	entries, err := hostsfile.FromAddrMap(names)
 	tk.Must(t, err)
-	same(t, tk.Lines(entries), "10.0.0.1\td\n10.0.0.10\tc\n10.0.0.2\ta b\n")
-	same(t, names["10.0.0.2"], []string{"b", "a", "b"})
+	tk.Same(t, tk.Lines(entries), "10.0.0.1\td\n10.0.0.10\tc\n10.0.0.2\ta b\n")
+	tk.Same(t, names["10.0.0.2"], []string{"b", "a", "b"})
 
 	_, err = hostsfile.FromAddrMap(map[string][]string{"db": {"10.0.0.1"}})
-	wantError(t, err, hostsfile.ErrInvalid, `"db"`)
+	tk.WantError(t, err, hostsfile.ErrInvalid, `"db"`)
 	_, err = hostsfile.FromAddrMap(map[string][]string{"10.0.0.1": {"a b"}})
-	wantError(t, err, hostsfile.ErrInvalid, `"a b"`)
+	tk.WantError(t, err, hostsfile.ErrInvalid, `"a b"`)
 }

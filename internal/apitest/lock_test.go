@@ -1,4 +1,4 @@
-package hostsfile_test
+package apitest
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 var holder = tk.NewRole("holder", func(f hostsfile.File) error {
 	_, err := f.Edit(ctx, func(data []byte) ([]byte, error) {
 		tk.Pause("locked")
-		return append(data, blockB...), nil
+		return append(data, tk.BlockB...), nil
 	})
 	return err
 })
@@ -52,15 +52,15 @@ func TestWaiterGoesOn(t *testing.T) {
 		release func(*tk.Child)
 		want    string
 	}{
-		"holder commits":   {(*tk.Child).Resume, tk.Base + blockB + blockA},
-		"holder is killed": {func(c *tk.Child) { c.Process.Kill() }, tk.Base + blockA},
+		"holder commits":   {(*tk.Child).Resume, tk.Base + tk.BlockB + tk.BlockA},
+		"holder is killed": {func(c *tk.Child) { c.Process.Kill() }, tk.Base + tk.BlockA},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tk.BothModes(t, func(t *testing.T, inPlace bool) {
-				f := scratch(t, tk.Base, inPlace)
+				f := tk.File(t, tk.Base, inPlace)
 				child := hold(t, f)
 				defer time.AfterFunc(50*time.Millisecond, func() { c.release(child) }).Stop()
-				update(t, f, "a", one)
+				tk.Update(t, f, "a", tk.One)
 				tk.Want(t, f.Path, c.want)
 			})
 		})
@@ -68,40 +68,40 @@ func TestWaiterGoesOn(t *testing.T) {
 }
 
 func TestLockTimeout(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	child := hold(t, f)
 	tk.Want(t, f.Path, tk.Base) // the lock does not keep a resolver out
 
-	_, err := f.Update(within(t, 20*time.Millisecond), "a", one)
-	wantError(t, err, hostsfile.ErrLockTimeout, f.Path)
-	wantError(t, err, context.DeadlineExceeded)
+	_, err := f.Update(within(t, 20*time.Millisecond), "a", tk.One)
+	tk.WantError(t, err, hostsfile.ErrLockTimeout, f.Path)
+	tk.WantError(t, err, context.DeadlineExceeded)
 	if runtime.GOOS == "linux" {
-		wantError(t, err, nil, fmt.Sprint("held by process ", child.Process.Pid, " "))
+		tk.WantError(t, err, nil, fmt.Sprint("held by process ", child.Process.Pid, " "))
 	}
 	_, err = f.Read(within(t, 20*time.Millisecond))
-	wantError(t, err, hostsfile.ErrLockTimeout)
+	tk.WantError(t, err, hostsfile.ErrLockTimeout)
 	tk.Want(t, f.Path, tk.Base)
 }
 
 func TestEndedContext(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	untouched(t, f.Path, func() {
+	tk.Untouched(t, f.Path, func() {
 		for range 20 {
-			_, err := f.Update(cancelled, "a", one)
-			wantError(t, err, context.Canceled)
-			same(t, errors.Is(err, hostsfile.ErrLockTimeout), false)
-			_, err = f.Update(within(t, -1), "a", one)
-			wantError(t, err, hostsfile.ErrLockTimeout)
+			_, err := f.Update(cancelled, "a", tk.One)
+			tk.WantError(t, err, context.Canceled)
+			tk.Same(t, errors.Is(err, hostsfile.ErrLockTimeout), false)
+			_, err = f.Update(within(t, -1), "a", tk.One)
+			tk.WantError(t, err, hostsfile.ErrLockTimeout)
 		}
 	})
 }
 
 func TestCallbackCannotTakeTheLockAgain(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	_, err := f.Edit(ctx, func([]byte) ([]byte, error) { return f.Read(within(t, 10*time.Millisecond)) })
-	wantError(t, err, hostsfile.ErrLockTimeout)
+	tk.WantError(t, err, hostsfile.ErrLockTimeout)
 }
 
 // descriptors returns the number of open file descriptors, or 0 on Windows.
@@ -118,7 +118,7 @@ func descriptors() int {
 func TestWaitersCostNoDescriptors(t *testing.T) {
 	const limit = 20 // enough for the one update that has its turn
 	goroutines := tk.Size(100, 500)
-	f, ctx := scratch(t, tk.Base, false), within(t, 5*time.Minute)
+	f, ctx := tk.File(t, tk.Base, false), within(t, 5*time.Minute)
 	before := descriptors()
 	var started sync.WaitGroup
 	started.Add(goroutines)
@@ -149,7 +149,7 @@ func TestWaitersCostNoDescriptors(t *testing.T) {
 
 func TestWaitersCostNoThreads(t *testing.T) {
 	threads := pprof.Lookup("threadcreate").Count
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	child := hold(t, f)
 	goroutinesBefore, threadsBefore, descriptorsBefore := runtime.NumGoroutine(), threads(), descriptors()
 
@@ -157,17 +157,17 @@ func TestWaitersCostNoThreads(t *testing.T) {
 		waiting, cancel := context.WithCancel(ctx)
 		errs := make(chan error)
 		for range 1000 {
-			go func() { _, err := f.Update(waiting, "a", one); errs <- err }()
+			go func() { _, err := f.Update(waiting, "a", tk.One); errs <- err }()
 		}
 		time.Sleep(20 * time.Millisecond)
 		cancel()
 		for range 1000 {
-			wantError(t, <-errs, context.Canceled)
+			tk.WantError(t, <-errs, context.Canceled)
 		}
 	}
 	for range 100 { // each of these gets as far as the system's lock
-		_, err := f.Update(within(t, time.Millisecond), "a", one)
-		wantError(t, err, hostsfile.ErrLockTimeout)
+		_, err := f.Update(within(t, time.Millisecond), "a", tk.One)
+		tk.WantError(t, err, hostsfile.ErrLockTimeout)
 	}
 	if n, d := threads()-threadsBefore, descriptors()-descriptorsBefore; n > runtime.GOMAXPROCS(0)+10 || d > 2 {
 		t.Errorf("%d more threads, %d more descriptors", n, d)
@@ -176,14 +176,14 @@ func TestWaitersCostNoThreads(t *testing.T) {
 	_, err := child.Finish()
 	tk.Must(t, err)
 	eventually(t, "no goroutine is left", func() bool { return runtime.NumGoroutine() < goroutinesBefore }) // less the child's
-	tk.Want(t, f.Path, tk.Base+blockB)
-	update(t, f, "a", one)
+	tk.Want(t, f.Path, tk.Base+tk.BlockB)
+	tk.Update(t, f, "a", tk.One)
 }
 
 // A rename gives the file a new inode, so only a queue by path keeps the order.
 func TestGoroutinesTakeTurns(t *testing.T) {
 	const goroutines, rounds = 16, 4
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	child := hold(t, f)
 	var turns [goroutines]atomic.Int32
 	var total atomic.Int32

@@ -1,4 +1,4 @@
-package hostsfile_test
+package apitest
 
 import (
 	"encoding/json"
@@ -22,7 +22,7 @@ import (
 // exported returns a line for each exported name, field and method, with its
 // type, and for a constant, its value. Parameters' names are left out.
 func exported(t *testing.T) (lines []string) {
-	pkg, err := build.ImportDir(".", 0)
+	pkg, err := build.ImportDir("../..", 0)
 	tk.Must(t, err)
 	var show func(ast.Expr) string
 	list := func(fields *ast.FieldList) string {
@@ -44,7 +44,7 @@ func exported(t *testing.T) (lines []string) {
 		}
 	}
 	for _, name := range pkg.GoFiles {
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, 0)
 		tk.Must(t, err)
 		ast.Inspect(file, func(n ast.Node) bool {
 			switch n := n.(type) {
@@ -77,7 +77,7 @@ func exported(t *testing.T) (lines []string) {
 }
 
 func TestAPIOnlyGrows(t *testing.T) {
-	released, now := strings.Split(strings.TrimSpace(tk.Read(t, "testdata/api.txt")), "\n"), exported(t)
+	released, now := strings.Split(strings.TrimSpace(tk.Read(t, "../../testdata/api.txt")), "\n"), exported(t)
 	for _, line := range released {
 		if !slices.Contains(now, line) {
 			t.Errorf("released, but gone or changed: %s", line)
@@ -110,20 +110,20 @@ func TestOpensFormatVersion1(t *testing.T) {
 	for name, blocks := range map[string]map[string][]hostsfile.Entry{
 		"churned-lf": churned, "churned-crlf": churned,
 		"padded": {
-			"padded":             specs("192.0.2.2 padded.test"),
-			"etcd-manager[etcd]": specs("2001:db8::3 a b c d e f g h i", "2001:db8::3 j"),
-			"moved":              specs("192.0.2.1 moved.test", "192.0.2.4 grown.test"),
+			"padded":             tk.Specs("192.0.2.2 padded.test"),
+			"etcd-manager[etcd]": tk.Specs("2001:db8::3 a b c d e f g h i", "2001:db8::3 j"),
+			"moved":              tk.Specs("192.0.2.1 moved.test", "192.0.2.4 grown.test"),
 		},
 	} {
 		tk.BothModes(t, func(t *testing.T, inPlace bool) {
-			content := tk.Read(t, "testdata/v1/"+name+".hosts")
-			f, hosts := scratch(t, content, inPlace), tk.Parse(t, content)
-			same(t, slices.Sorted(slices.Values(hosts.Owners())), slices.Sorted(maps.Keys(blocks)))
-			same(t, hosts.Problems(), nil)
+			content := tk.Read(t, "../../testdata/v1/"+name+".hosts")
+			f, hosts := tk.File(t, content, inPlace), tk.Parse(t, content)
+			tk.Same(t, slices.Sorted(slices.Values(hosts.Owners())), slices.Sorted(maps.Keys(blocks)))
+			tk.Same(t, hosts.Problems(), nil)
 			for _, owner := range hosts.Owners() {
-				same(t, hosts.Entries(owner), blocks[owner])
-				untouched(t, f.Path, func() { update(t, f, owner, blocks[owner]) })
-				update(t, f, owner, nil)
+				tk.Same(t, hosts.Entries(owner), blocks[owner])
+				tk.Untouched(t, f.Path, func() { tk.Update(t, f, owner, blocks[owner]) })
+				tk.Update(t, f, owner, nil)
 			}
 			tk.Want(t, f.Path, content[:strings.IndexByte(content, '\n')+1])
 		})

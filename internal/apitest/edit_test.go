@@ -1,4 +1,4 @@
-package hostsfile_test
+package apitest
 
 import (
 	"context"
@@ -18,39 +18,39 @@ import (
 
 func TestEdit(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f, before := scratch(t, tk.Base, inPlace), tk.Base
-		for _, after := range []string{tk.Base + blockA, "x" + tk.Base + blockA, blockA, "\xff\xfe\x00", "", tk.Base} {
+		f, before := tk.File(t, tk.Base, inPlace), tk.Base
+		for _, after := range []string{tk.Base + tk.BlockA, "x" + tk.Base + tk.BlockA, tk.BlockA, "\xff\xfe\x00", "", tk.Base} {
 			result, err := f.Edit(ctx, func(data []byte) ([]byte, error) {
-				same(t, string(data), before)
+				tk.Same(t, string(data), before)
 				return append(data[:0], after...), nil // in the slice that it was given
 			})
 			tk.Must(t, err)
 			tk.Want(t, f.Path, after)
-			same(t, [2]string{string(result.Before), string(result.After)}, [2]string{before, after})
+			tk.Same(t, [2]string{string(result.Before), string(result.After)}, [2]string{before, after})
 			before = after
 		}
-		untouched(t, f.Path, func() { tk.Must(t, hostsfile.WriteFile(f.Path, []byte(tk.Base), 0o600)) })
+		tk.Untouched(t, f.Path, func() { tk.Must(t, hostsfile.WriteFile(f.Path, []byte(tk.Base), 0o600)) })
 
-		f = missing(t, inPlace)
+		f = tk.Missing(t, inPlace)
 		f.Initial = []byte("old\n")
 		_, err := f.Edit(ctx, func(data []byte) ([]byte, error) { copy(data, "new"); return data, nil })
 		tk.Must(t, err)
 		tk.Want(t, f.Path, "new\n")
-		same(t, string(f.Initial), "old\n")
+		tk.Same(t, string(f.Initial), "old\n")
 	})
 }
 
 func TestUpdateFunc(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		const odd = "192.0.2.3\t*.test bücher.test a,b 192.0.2.4\nfe80::1%a/b\tz\n"
-		f := scratch(t, blockB+tk.Begin("a")+"192.0.2.1 a.test # note\nnonsense\n\ufeff"+odd+tk.End("a"), inPlace)
+		f := tk.File(t, tk.BlockB+tk.Begin("a")+"192.0.2.1 a.test # note\nnonsense\n\ufeff"+odd+tk.End("a"), inPlace)
 		_, err := f.UpdateFunc(ctx, "a", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) {
 			entries[0].Names[0] = "changed.test"
 			return entries, nil
 		})
 		tk.Must(t, err)
-		tk.Want(t, f.Path, blockB+tk.Begin("a")+"192.0.2.1\tchanged.test\n"+odd+tk.End("a"))
-		untouched(t, f.Path, func() {
+		tk.Want(t, f.Path, tk.BlockB+tk.Begin("a")+"192.0.2.1\tchanged.test\n"+odd+tk.End("a"))
+		tk.Untouched(t, f.Path, func() {
 			_, err := f.UpdateFunc(ctx, "a", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) { return entries, nil })
 			tk.Must(t, err)
 		})
@@ -60,23 +60,23 @@ func TestUpdateFunc(t *testing.T) {
 func TestCallbackFailureChangesNothing(t *testing.T) {
 	failure := errors.New("no")
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, blockA, inPlace)
+		f := tk.File(t, tk.BlockA, inPlace)
 		for _, call := range []func(fail func() error) error{
 			func(fail func() error) error {
 				_, err := f.Edit(ctx, func(data []byte) ([]byte, error) { clear(data); return data, fail() })
 				return err
 			},
 			func(fail func() error) error {
-				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { return two, fail() })
+				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { return tk.Two, fail() })
 				return err
 			},
 		} {
-			untouched(t, f.Path, func() {
-				wantError(t, call(func() error { return failure }), failure, f.Path)
-				defer func() { same(t, recover() == failure, true) }()
+			tk.Untouched(t, f.Path, func() {
+				tk.WantError(t, call(func() error { return failure }), failure, f.Path)
+				defer func() { tk.Same(t, recover() == failure, true) }()
 				call(func() error { panic(failure) })
 			})
-			update(t, f, "a", one) // the lock is free
+			tk.Update(t, f, "a", tk.One) // the lock is free
 		}
 	})
 }
@@ -86,7 +86,7 @@ func TestReadFileAndWriteFileAreLikeOS(t *testing.T) {
 		_ = []func(string) ([]byte, error){os.ReadFile, hostsfile.ReadFile}
 		_ = []func(string, []byte, fs.FileMode) error{os.WriteFile, hostsfile.WriteFile}
 	)
-	path := missing(t, false).Path
+	path := tk.Missing(t, false).Path
 	_, readErr := hostsfile.ReadFile(path)
 	for _, err := range []error{readErr, hostsfile.WriteFile(filepath.Join(path, "hosts"), nil, 0o644)} {
 		if _, ok := err.(*fs.PathError); !ok || !os.IsNotExist(err) {
@@ -94,13 +94,13 @@ func TestReadFileAndWriteFileAreLikeOS(t *testing.T) {
 		}
 	}
 	_, err := hostsfile.ReadFile(filepath.Dir(path))
-	wantError(t, err, syscall.EISDIR)
+	tk.WantError(t, err, syscall.EISDIR)
 
 	for _, content := range []string{"", "\xff\xfeany bytes", ""} {
 		tk.Must(t, hostsfile.WriteFile(path, []byte(content), 0o644))
 		data, err := hostsfile.ReadFile(path)
 		tk.Must(t, err)
-		same(t, string(data), content)
+		tk.Same(t, string(data), content)
 	}
 }
 
@@ -124,39 +124,39 @@ func TestNoticesWritersWithNoLock(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tk.BothModes(t, func(t *testing.T, inPlace bool) {
-				f, calls := scratch(t, tk.Base, inPlace), 0
+				f, calls := tk.File(t, tk.Base, inPlace), 0
 				_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) {
 					if calls++; calls == 1 {
 						c.meddle(t, f.Path)
 					}
-					return one, nil
+					return tk.One, nil
 				})
 				tk.Must(t, err)
-				tk.Want(t, f.Path, c.want+blockA)
-				same(t, calls, 2)
+				tk.Want(t, f.Path, c.want+tk.BlockA)
+				tk.Same(t, calls, 2)
 			})
 		})
 	}
 
 	t.Run("creates the file", func(t *testing.T) {
-		path := missing(t, false).Path
+		path := tk.Missing(t, false).Path
 		tk.Must(t, hostsfile.Edit(path, func(data []byte) ([]byte, error) {
 			if len(data) == 0 {
 				tk.Write(t, path, theirs)
 			}
-			return append(data, blockA...), nil
+			return append(data, tk.BlockA...), nil
 		}))
-		tk.Want(t, path, theirs+blockA)
+		tk.Want(t, path, theirs+tk.BlockA)
 	})
 
 	t.Run("never stops", func(t *testing.T) {
 		tk.BothModes(t, func(t *testing.T, inPlace bool) {
-			f, calls := scratch(t, "", inPlace), 0
+			f, calls := tk.File(t, "", inPlace), 0
 			_, err := f.Edit(ctx, func([]byte) ([]byte, error) { calls++; return []byte("x"), tk.Append(f.Path, theirs) })
-			wantError(t, err, nil, "takes no lock")
+			tk.WantError(t, err, nil, "takes no lock")
 			tk.Want(t, f.Path, strings.Repeat(theirs, calls))
 			tk.WantAlone(t, f.Path)
-			same(t, calls, 10)
+			tk.Same(t, calls, 10)
 		})
 	})
 }
@@ -164,7 +164,7 @@ func TestNoticesWritersWithNoLock(t *testing.T) {
 // Adopt.Name runs during each attempt, which gives it a chance to interfere.
 func TestUpdateOutlastsOtherWriters(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f, attempts := scratch(t, "::1 x\n", inPlace), 0
+		f, attempts := tk.File(t, "::1 x\n", inPlace), 0
 		interfereUntil := func(last int) *hostsfile.Adopt {
 			return &hostsfile.Adopt{Name: func(netip.Addr, string) bool {
 				if attempts++; attempts < last {
@@ -174,24 +174,24 @@ func TestUpdateOutlastsOtherWriters(t *testing.T) {
 			}}
 		}
 		f.Adopt = interfereUntil(15)
-		update(t, f, "a", one)
-		tk.Want(t, f.Path, "::1 x\n"+strings.Repeat("#\n", 14)+blockA)
+		tk.Update(t, f, "a", tk.One)
+		tk.Want(t, f.Path, "::1 x\n"+strings.Repeat("#\n", 14)+tk.BlockA)
 
 		waiting, cancel := context.WithCancel(ctx)
 		f.Adopt = &hostsfile.Adopt{Name: func(netip.Addr, string) bool { cancel(); return tk.Append(f.Path, "#\n") != nil }}
-		_, err := f.Update(waiting, "a", two)
-		wantError(t, err, hostsfile.ErrInterference)
-		wantError(t, err, context.Canceled)
+		_, err := f.Update(waiting, "a", tk.Two)
+		tk.WantError(t, err, hostsfile.ErrInterference)
+		tk.WantError(t, err, context.Canceled)
 
-		_, err = f.Update(within(t, time.Second), "a", two)
-		wantError(t, err, hostsfile.ErrInterference)
-		wantError(t, err, context.DeadlineExceeded)
+		_, err = f.Update(within(t, time.Second), "a", tk.Two)
+		tk.WantError(t, err, hostsfile.ErrInterference)
+		tk.WantError(t, err, context.DeadlineExceeded)
 	})
 }
 
 // A crash can leave a file that ends in a hole, which reads as NULs.
 func TestEditFillsAHole(t *testing.T) {
-	f := scratch(t, "", true)
+	f := tk.File(t, "", true)
 	tk.Must(t, os.Truncate(f.Path, 200))
 	_, err := f.Edit(ctx, func([]byte) ([]byte, error) { return []byte(tk.Base), nil })
 	tk.Must(t, err)

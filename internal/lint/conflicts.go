@@ -1,4 +1,4 @@
-package hostsfile
+package lint
 
 import (
 	"fmt"
@@ -7,8 +7,20 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
 )
+
+// A Match has the same fields as a hostsfile.Match, and converts to it.
+type Match struct {
+	Addr  netip.Addr
+	Owner string
+	Line  int
+}
+
+// A File yields each entry of a hosts file with its names, or only the entries
+// that are inside blocks.
+type File func(blocksOnly bool) iter.Seq2[Match, []string]
 
 // A claim is a name in one address family.
 type claim struct {
@@ -16,15 +28,16 @@ type claim struct {
 	is4  bool
 }
 
-// conflicts returns a problem for each line on which owners disagree.
-func (h *Hosts) conflicts() (problems []Problem) {
-	disputed := h.disputed()
+// Conflicts calls report for each line that gives a name a different address than
+// another owner does.
+func (f File) Conflicts(report func(m Match, message string)) {
+	disputed := f.disputed()
 	if len(disputed) == 0 {
-		return nil
+		return
 	}
 	var order []claim
 	onV6Loopback := map[int]bool{} // by line
-	for c, m := range h.claims(false) {
+	for c, m := range f.claims(false) {
 		if _, ok := disputed[claim{c.name, true}]; ok && m.Addr == netip.IPv6Loopback() {
 			onV6Loopback[m.Line] = true
 		}
@@ -41,23 +54,22 @@ func (h *Hosts) conflicts() (problems []Problem) {
 		rivals := rivals(disputed[c])
 		for _, m := range disputed[c] {
 			if i := slices.IndexFunc(rivals, func(r Match) bool { return r.Owner != m.Owner && r.Addr != m.Addr }); i >= 0 {
-				message := fmt.Sprintf("%s is %s here, but %s on line %d", quote(c.name), m.Addr.WithZone(""), rivals[i].Addr.WithZone(""), rivals[i].Line)
+				message := fmt.Sprintf("%s is %s here, but %s on line %d", entry.Quote(c.name), m.Addr.WithZone(""), rivals[i].Addr.WithZone(""), rivals[i].Line)
 				if c.is4 && (onV6Loopback[m.Line] || onV6Loopback[rivals[i].Line]) {
 					message += ", since glibc answers 127.0.0.1 for ::1"
 				}
-				problems = append(problems, Problem{Line: m.Line, Kind: ProblemConflict, Owner: m.Owner, Message: message})
+				report(m, message)
 			}
 		}
 	}
-	return problems
 }
 
 var loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
 // claims yields each name on each line, of the blocks or of the whole file.
-func (h *Hosts) claims(blocksOnly bool) iter.Seq2[claim, Match] {
+func (f File) claims(blocksOnly bool) iter.Seq2[claim, Match] {
 	return func(yield func(claim, Match) bool) {
-		for m, names := range h.entries(func(s section) bool { return !blocksOnly || s.kind == format.Block }) {
+		for m, names := range f(blocksOnly) {
 			m.Addr = m.Addr.Unmap()
 			for _, name := range names {
 				if !yield(claim{format.NameKey(name), m.Addr.Is4()}, m) ||
@@ -71,15 +83,15 @@ func (h *Hosts) claims(blocksOnly bool) iter.Seq2[claim, Match] {
 
 // disputed has a key for each claim of a block that has several addresses. No
 // other can be a conflict. Hashes keep this small if a block is a blocklist.
-func (h *Hosts) disputed() map[claim][]Match {
+func (f File) disputed() map[claim][]Match {
 	seed, addrs, disputed := maphash.MakeSeed(), map[uint64]uint64{}, map[claim][]Match{}
-	for c, m := range h.claims(true) {
+	for c, m := range f.claims(true) {
 		addrs[maphash.Comparable(seed, c)] = maphash.Comparable(seed, m.Addr)
 	}
 	if len(addrs) == 0 {
 		return nil
 	}
-	for c, m := range h.claims(false) {
+	for c, m := range f.claims(false) {
 		if addr, ok := addrs[maphash.Comparable(seed, c)]; ok && addr != maphash.Comparable(seed, m.Addr) {
 			disputed[c] = nil
 		}

@@ -1,6 +1,6 @@
 //go:build windows
 
-package hostsfile_test
+package apitest
 
 import (
 	"io/fs"
@@ -25,17 +25,17 @@ func scan(t *testing.T, path string) windows.Handle {
 func TestSharingViolations(t *testing.T) {
 	path := tk.Scratch(t, tk.Base)
 	h := scan(t, path)
-	_, err := hostsfile.File{Path: path}.Update(within(t, 200*time.Millisecond), "a", one)
-	wantError(t, err, windows.ERROR_SHARING_VIOLATION)
-	wantError(t, err, hostsfile.ErrLockTimeout)
+	_, err := hostsfile.File{Path: path}.Update(within(t, 200*time.Millisecond), "a", tk.One)
+	tk.WantError(t, err, windows.ERROR_SHARING_VIOLATION)
+	tk.WantError(t, err, hostsfile.ErrLockTimeout)
 	time.AfterFunc(5*time.Second, func() { windows.CloseHandle(h) })
-	tk.Must(t, hostsfile.Update(path, "a", one))
-	tk.Want(t, path, tk.Base+blockA)
+	tk.Must(t, hostsfile.Update(path, "a", tk.One))
+	tk.Want(t, path, tk.Base+tk.BlockA)
 }
 
 // The byte is part of the lock protocol: old and new releases must agree on it.
 func TestLocksOnlyTheFarByte(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	hold(t, f)
 	other, err := os.Open(f.Path)
 	tk.Must(t, err)
@@ -43,21 +43,21 @@ func TestLocksOnlyTheFarByte(t *testing.T) {
 	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
 	h := windows.Handle(other.Fd())
 	tk.Must(t, windows.LockFileEx(h, flags, 0, 1<<31, 0, &windows.Overlapped{}))
-	wantError(t, windows.LockFileEx(h, flags, 0, 1, 0, &windows.Overlapped{OffsetHigh: 1 << 30}), windows.ERROR_LOCK_VIOLATION)
+	tk.WantError(t, windows.LockFileEx(h, flags, 0, 1, 0, &windows.Overlapped{OffsetHigh: 1 << 30}), windows.ERROR_LOCK_VIOLATION)
 }
 
 func TestReadOnlyAttribute(t *testing.T) {
-	path := tk.Scratch(t, blockA)
+	path := tk.Scratch(t, tk.BlockA)
 	tk.Must(t, os.Chmod(path, 0o444))
 	tk.Need(t, tk.Append(path, "") != nil, "a system that enforces the attribute, unlike Wine under root")
-	tk.Must(t, hostsfile.Update(path, "a", one))
-	wantError(t, hostsfile.Update(path, "a", two), fs.ErrPermission)
-	same(t, tk.Stat(t, path).Mode().Perm(), 0o444)
+	tk.Must(t, hostsfile.Update(path, "a", tk.One))
+	tk.WantError(t, hostsfile.Update(path, "a", tk.Two), fs.ErrPermission)
+	tk.Same(t, tk.Stat(t, path).Mode().Perm(), 0o444)
 }
 
 func TestDefaultPathIsInTheSystemFolder(t *testing.T) {
 	t.Setenv("SystemRoot", t.TempDir())
 	dir, err := windows.GetSystemDirectory()
 	tk.Must(t, err)
-	same(t, hostsfile.DefaultPath(), filepath.Join(dir, `drivers\etc\hosts`))
+	tk.Same(t, hostsfile.DefaultPath(), filepath.Join(dir, `drivers\etc\hosts`))
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package hostsfile_test
+package apitest
 
 import (
 	"os"
@@ -20,17 +20,17 @@ import (
 func TestModes(t *testing.T) {
 	defer unix.Umask(unix.Umask(0o077))
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := missing(t, inPlace)
-		update(t, f, "a", one)
-		same(t, tk.Stat(t, f.Path).Mode(), 0o644)
+		f := tk.Missing(t, inPlace)
+		tk.Update(t, f, "a", tk.One)
+		tk.Same(t, tk.Stat(t, f.Path).Mode(), 0o644)
 		tk.Must(t, os.Chmod(f.Path, 0o664))
-		update(t, f, "a", two)
+		tk.Update(t, f, "a", tk.Two)
 		tk.Must(t, hostsfile.WriteFile(f.Path, nil, 0o600))
-		same(t, tk.Stat(t, f.Path).Mode(), 0o664)
+		tk.Same(t, tk.Stat(t, f.Path).Mode(), 0o664)
 	})
-	path := missing(t, false).Path
+	path := tk.Missing(t, false).Path
 	tk.Must(t, hostsfile.WriteFile(path, nil, 0o766))
-	same(t, tk.Stat(t, path).Mode(), 0o700)
+	tk.Same(t, tk.Stat(t, path).Mode(), 0o700)
 }
 
 func TestLinks(t *testing.T) {
@@ -44,49 +44,49 @@ func TestLinks(t *testing.T) {
 		tk.Must(t, os.Symlink("etc/hosts", link))
 
 		f := hostsfile.File{Path: link, InPlace: inPlace}
-		update(t, f, "a", two)
-		same(t, update(t, f, "a", one).InPlace, inPlace || !renames)
-		tk.Want(t, target, blockA)
+		tk.Update(t, f, "a", tk.Two)
+		tk.Same(t, tk.Update(t, f, "a", tk.One).InPlace, inPlace || !tk.Renames)
+		tk.Want(t, target, tk.BlockA)
 		if _, err := os.Readlink(link); err != nil {
 			t.Fatal(err)
 		}
 
 		tk.Must(t, os.Link(target, target+"2"))
-		same(t, update(t, f, "a", two).InPlace, true)
-		tk.Want(t, target+"2", tk.Block("a", two))
+		tk.Same(t, tk.Update(t, f, "a", tk.Two).InPlace, true)
+		tk.Want(t, target+"2", tk.Block("a", tk.Two))
 	})
 }
 
 func TestAwkwardPaths(t *testing.T) {
 	t.Chdir(tk.Dir(t))
 	for _, name := range []string{"hosts", "a b\n\\", strings.Repeat("n", 255)} {
-		tk.Must(t, hostsfile.Update(tk.Write(t, name, tk.Base), "a", one))
-		tk.Want(t, name, tk.Base+blockA)
+		tk.Must(t, hostsfile.Update(tk.Write(t, name, tk.Base), "a", tk.One))
+		tk.Want(t, name, tk.Base+tk.BlockA)
 	}
-	tk.Must(t, hostsfile.Update("new", "a", one))
-	tk.Want(t, "new", blockA)
+	tk.Must(t, hostsfile.Update("new", "a", tk.One))
+	tk.Want(t, "new", tk.BlockA)
 }
 
 func TestRefusesSpecialFiles(t *testing.T) {
-	fifo, loop := missing(t, false).Path, missing(t, false).Path
+	fifo, loop := tk.Missing(t, false).Path, tk.Missing(t, false).Path
 	tk.Must(t, unix.Mkfifo(fifo, 0o644))
 	for _, path := range []string{fifo, "/dev/null"} {
 		_, err := hostsfile.ReadFile(path)
-		wantError(t, err, hostsfile.ErrInvalid, "not a regular file")
+		tk.WantError(t, err, hostsfile.ErrInvalid, "not a regular file")
 	}
-	wantError(t, hostsfile.Update(fifo, "a", one), hostsfile.ErrInvalid, "not a regular file")
+	tk.WantError(t, hostsfile.Update(fifo, "a", tk.One), hostsfile.ErrInvalid, "not a regular file")
 	tk.Must(t, os.Symlink(loop, loop))
-	wantError(t, hostsfile.Update(loop, "a", one), unix.ELOOP)
+	tk.WantError(t, hostsfile.Update(loop, "a", tk.One), unix.ELOOP)
 }
 
 func TestSweepsOnlyItsOwnTempFiles(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	dir := filepath.Dir(f.Path)
 	backup := tk.Write(t, filepath.Join(dir, ".hosts20240101"), "backup")
 	tk.Must(t, os.Mkdir(filepath.Join(dir, ".hosts.hostsfile-tmp"), 0o700))
 	tk.Must(t, os.Link(f.Path, filepath.Join(dir, ".hosts.hostsfile-tmp", ".hosts1"))) // as a crash in creating it leaves
 
-	same(t, update(t, f, "a", one).InPlace, !renames)
+	tk.Same(t, tk.Update(t, f, "a", tk.One).InPlace, !tk.Renames)
 	tk.Want(t, backup, "backup")
 	tk.Must(t, os.Remove(backup))
 	tk.WantAlone(t, f.Path)
@@ -94,32 +94,32 @@ func TestSweepsOnlyItsOwnTempFiles(t *testing.T) {
 
 // Old and new releases, and other programs, exclude each other by these locks.
 func TestLockProtocol(t *testing.T) {
-	f, absent := scratch(t, tk.Base, false), missing(t, false)
+	f, absent := tk.File(t, tk.Base, false), tk.Missing(t, false)
 	tk.Flock(t, f.Path, unix.LOCK_SH)
 	tk.Flock(t, filepath.Dir(absent.Path), unix.LOCK_SH)
 	for _, f := range []hostsfile.File{f, absent} {
-		_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
-		wantError(t, err, hostsfile.ErrLockTimeout)
+		_, err := f.Update(within(t, 10*time.Millisecond), "a", tk.One)
+		tk.WantError(t, err, hostsfile.ErrLockTimeout)
 		f.DryRun = true
-		update(t, f, "a", one)
+		tk.Update(t, f, "a", tk.One)
 	}
 }
 
 func TestStuckHolderOfReplacedFileBlocksNobody(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	tk.Flock(t, f.Path, unix.LOCK_EX)
-	_, err := f.Update(within(t, 10*time.Millisecond), "a", one)
-	wantError(t, err, hostsfile.ErrLockTimeout)
+	_, err := f.Update(within(t, 10*time.Millisecond), "a", tk.One)
+	tk.WantError(t, err, hostsfile.ErrLockTimeout)
 
 	tk.Must(t, os.Rename(tk.Write(t, f.Path+"~", tk.Base), f.Path))
 	time.AfterFunc(20*time.Millisecond, hold(t, f).Resume)
-	update(t, f, "a", one)
-	tk.Want(t, f.Path, tk.Base+blockB+blockA)
+	tk.Update(t, f, "a", tk.One)
+	tk.Want(t, f.Path, tk.Base+tk.BlockB+tk.BlockA)
 }
 
 // On macOS and the BSDs the inode is kept, and all that hangs on it.
 func TestKeepsWhatItCannotCopy(t *testing.T) {
-	f := scratch(t, tk.Base, false)
+	f := tk.File(t, tk.Base, false)
 	before := tk.Stat(t, f.Path)
 	switch runtime.GOOS {
 	case "linux":
@@ -130,7 +130,7 @@ func TestKeepsWhatItCannotCopy(t *testing.T) {
 	default:
 		tk.Must(t, exec.Command("chflags", "nodump", f.Path).Run())
 	}
-	same(t, update(t, f, "a", one).InPlace, true)
-	same(t, os.SameFile(before, tk.Stat(t, f.Path)), true)
+	tk.Same(t, tk.Update(t, f, "a", tk.One).InPlace, true)
+	tk.Same(t, os.SameFile(before, tk.Stat(t, f.Path)), true)
 	tk.WantAlone(t, f.Path)
 }

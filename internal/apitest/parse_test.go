@@ -1,4 +1,4 @@
-package hostsfile_test
+package apitest
 
 import (
 	"fmt"
@@ -14,22 +14,22 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	data := []byte(tk.Base + blockB + tk.Begin("empty") + tk.End("empty") + blockA + "::1 A.Test. # b.test\n" + tk.Begin("orphan") + blockB)
+	data := []byte(tk.Base + tk.BlockB + tk.Begin("empty") + tk.End("empty") + tk.BlockA + "::1 A.Test. # b.test\n" + tk.Begin("orphan") + tk.BlockB)
 	hosts, err := hostsfile.Parse(data)
 	tk.Must(t, err)
 	clear(data)
 	clear(hosts.Entries("a")[0].Names)
 	clear(hosts.Owners())
 
-	same(t, hosts.Owners(), []string{"b", "empty", "a"})
-	same(t, hosts.Entries("a"), one)
-	same(t, hosts.Entries("b"), specs("192.0.2.2 b.test", "192.0.2.2 b.test"))
-	same(t, hosts.Entries(""), specs(tk.Base, "::1 A.Test."))
-	same(t, hosts.Entries("orphan"), nil)
-	same(t, hosts.Lookup("a.TEST."), []hostsfile.Match{{Addr: one[0].Addr, Owner: "a", Line: 8}, {Addr: specs("::1 x")[0].Addr, Line: 10}})
-	same(t, hosts.Lookup("test"), nil)
-	same(t, tk.Parse(t, "::1 \xd6\xd0 \u212a É\n").Lookup("\xce\xc4"), nil) // only ASCII is folded
-	same(t, tk.Parse(t, "::1 \u212a\n").Lookup("k"), nil)
+	tk.Same(t, hosts.Owners(), []string{"b", "empty", "a"})
+	tk.Same(t, hosts.Entries("a"), tk.One)
+	tk.Same(t, hosts.Entries("b"), tk.Specs("192.0.2.2 b.test", "192.0.2.2 b.test"))
+	tk.Same(t, hosts.Entries(""), tk.Specs(tk.Base, "::1 A.Test."))
+	tk.Same(t, hosts.Entries("orphan"), nil)
+	tk.Same(t, hosts.Lookup("a.TEST."), []hostsfile.Match{{Addr: tk.One[0].Addr, Owner: "a", Line: 8}, {Addr: tk.Specs("::1 x")[0].Addr, Line: 10}})
+	tk.Same(t, hosts.Lookup("test"), nil)
+	tk.Same(t, tk.Parse(t, "::1 \xd6\xd0 \u212a É\n").Lookup("\xce\xc4"), nil) // only ASCII is folded
+	tk.Same(t, tk.Parse(t, "::1 \u212a\n").Lookup("k"), nil)
 
 	var all []string
 	for m, names := range hosts.All() {
@@ -37,25 +37,25 @@ func TestParse(t *testing.T) {
 			break
 		}
 	}
-	same(t, all, []string{"1[localhost]", "3b[b.test]", "8a[a.test]", "10[A.Test.]"})
+	tk.Same(t, all, []string{"1[localhost]", "3b[b.test]", "8a[a.test]", "10[A.Test.]"})
 }
 
 func TestProblems(t *testing.T) {
-	block := func(owner string, list ...string) string { return tk.Block(owner, specs(list...)) }
+	block := func(owner string, list ...string) string { return tk.Block(owner, tk.Specs(list...)) }
 	for name, c := range map[string]struct{ content, want string }{
 		"orphans":             {tk.Base + tk.End("a") + tk.Begin("b"), "2 orphan-marker a, 3 orphan-marker b"},
-		"duplicates":          {tk.Base + blockA + blockA, "5 duplicate-block a"},
+		"duplicates":          {tk.Base + tk.BlockA + tk.BlockA, "5 duplicate-block a"},
 		"conflict":            {tk.Base + block("a", "db.test:192.0.2.1") + block("b", "DB.test.:192.0.2.2"), "3 conflict a, 6 conflict b"},
 		"conflict with loose": {tk.Base + block("a", "localhost:192.0.2.1"), "1 conflict, 3 conflict a"},
 		"partial conflict":    {tk.Base + block("a", "x=::1", "x=::2") + block("b", "x=::1"), "4 conflict a, 7 conflict b"},
 		"two families":        {tk.Base + block("a", "db:192.0.2.1") + block("b", "db=::2"), ""},
 		"same addresses":      {tk.Base + block("a", "x=::1", "x=::2", "x=::3") + block("b", "x=::3", "x=::2", "x=::1"), ""},
 		"one owner":           {tk.Base + block("a", "x=::1", "x=::2"), ""},
-		"cut head":            {"r-data\n#\n" + blockA, "0 no-localhost, 1 bad-line"},
+		"cut head":            {"r-data\n#\n" + tk.BlockA, "0 no-localhost, 1 bad-line"},
 		"bad lines":           {tk.Base + "192.0.2.1\n192.0.2.256 x\n", "2 bad-line, 3 bad-line"},
 		"run together":        {tk.Base + "192.0.2.1 a\r192.0.2.2 b\n", "2 bad-line"},
 		"swapped":             {tk.Base + tk.Begin("a") + "box.test 192.0.2.3\n" + tk.End("a"), "3 swapped a"},
-		"NULs":                {tk.Base + "\x00\x00" + blockA, "2 nul a"},
+		"NULs":                {tk.Base + "\x00\x00" + tk.BlockA, "2 nul a"},
 		"BOM":                 {"\ufeff" + tk.Base, "1 bom"},
 		"BOM before comment":  {"\ufeff# hosts\n" + tk.Base, ""},
 		"long line":           {tk.Base + "::1" + strings.Repeat(" ", 506) + "n\n::1" + strings.Repeat(" ", 507) + "n\n", "3 long-line"},
@@ -81,7 +81,7 @@ func TestProblems(t *testing.T) {
 		"Ubuntu":    {"127.0.0.1 localhost\n127.0.1.1 box\n\n::1     ip6-localhost ip6-loopback\nfe00::0 ip6-localnet\nff00::0 ip6-mcastprefix\n", ""},
 		"Red Hat":   {"127.0.0.1   localhost localhost.localdomain localhost4 localhost4.localdomain4\n::1         localhost localhost.localdomain localhost6 localhost6.localdomain6\n", ""},
 		"macOS":     {"##\n# Host Database\n##\n127.0.0.1\tlocalhost\n255.255.255.255\tbroadcasthost\n::1             localhost\nfe80::1%lo0\tlocalhost\n", ""},
-		"Windows":   {crlf("\ufeff# A sample file.\n#\n#      192.0.2.97     rhino.example.test   # a server\n\n#\t127.0.0.1       localhost\n#\t::1             localhost\n"), ""},
+		"Windows":   {tk.CRLF("\ufeff# A sample file.\n#\n#      192.0.2.97     rhino.example.test   # a server\n\n#\t127.0.0.1       localhost\n#\t::1             localhost\n"), ""},
 		"Alpine":    {"127.0.0.1\tlocalhost localhost.localdomain\n::1\t\tlocalhost localhost.localdomain\n", ""},
 		"FreeBSD":   {"#\n::1\t\t\tlocalhost localhost.my.domain\n127.0.0.1\t\tlocalhost localhost.my.domain\n#\n#10.0.0.2\t\tmyname.my.domain myname\n", ""},
 		"WSL":       {"# [network]\n127.0.0.1\tlocalhost\n127.0.1.1\tPC-1.\tPC-1\n\n::1     ip6-localhost ip6-loopback\nfe00::0 ip6-localnet\n", ""},
@@ -94,19 +94,19 @@ func TestProblems(t *testing.T) {
 			for _, p := range tk.Parse(t, c.content).Problems() {
 				got = append(got, strings.TrimSpace(fmt.Sprint(p.Line, " ", p.Kind, " ", p.Owner)))
 			}
-			same(t, strings.Join(got, ", "), c.want)
+			tk.Same(t, strings.Join(got, ", "), c.want)
 		})
 	}
 }
 
 func TestConflictKeepsBothAndNamesBoth(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		f := scratch(t, tk.Base, inPlace)
-		update(t, f, "a", one)
-		problems := tk.Parse(t, string(update(t, f, "b", two).After)).Problems()
-		same(t, len(problems), 2)
-		same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
-		same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)
+		f := tk.File(t, tk.Base, inPlace)
+		tk.Update(t, f, "a", tk.One)
+		problems := tk.Parse(t, string(tk.Update(t, f, "b", tk.Two).After)).Problems()
+		tk.Same(t, len(problems), 2)
+		tk.Same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
+		tk.Same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)
 	})
 }
 
@@ -115,7 +115,7 @@ func TestConflictsMatchModel(t *testing.T) {
 	for range 2000 {
 		content := tk.Base
 		for range random.IntN(10) {
-			entries := specs(fmt.Sprint("x=::", random.IntN(4)))
+			entries := tk.Specs(fmt.Sprint("x=::", random.IntN(4)))
 			if owner := []string{"", "a", "b", "c"}[random.IntN(4)]; owner == "" {
 				content += tk.Lines(entries)
 			} else {

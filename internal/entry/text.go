@@ -1,0 +1,55 @@
+package entry
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hostsfile/hostsfile/internal/format"
+)
+
+// CheckText checks the text that a callback of UpdateText returned. It returns
+// the text as the body of a block, without padding and with lines that end in eol.
+// A line that would be invalid is accepted if it is in given, the callback's input.
+func CheckText(text []byte, given, eol string) ([]byte, error) {
+	// These are needed only if a line fails the first check.
+	known := sync.OnceValue(func() map[string]bool { return Vocabulary(given) })
+	givenLines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given)) })
+
+	body, n := make([]byte, 0, len(text)+len(eol)), 0
+	for raw := range bytes.Lines(text) {
+		line := strings.TrimSuffix(strings.TrimSuffix(string(raw), "\r\n"), "\n")
+		trimmed := strings.TrimRight(line, format.Blanks)
+		if n++; checkLine(line, eol, nil) != nil {
+			_, wasGiven := slices.BinarySearch(givenLines(), trimmed+"\n")
+			if err := checkLine(line, eol, known()); err != nil && (!wasGiven || format.IsOurs(line)) {
+				return nil, fmt.Errorf("line %d, %s: %w", n, Quote(line), err)
+			}
+		}
+		if trimmed != "" || line == "" { // a line of only white space is padding
+			body = append(append(body, trimmed...), eol...)
+		}
+	}
+	return body, nil
+}
+
+// checkLine accepts an empty line, a comment or an entry.
+func checkLine(line, eol string, known map[string]bool) error {
+	addr, names := format.ParseLine(line)
+	switch {
+	case format.IsOurs(line):
+		return errors.New("it is a marker or a free line of this package")
+	case strings.ContainsAny(line, "\r\x00") || strings.HasPrefix(line, format.BOM):
+		return errors.New("it contains a NUL, a byte order mark or a CR with no LF")
+	case len(strings.TrimRight(line, format.Blanks))+len(eol) > MaxLine:
+		return fmt.Errorf("it is longer than %d bytes with its line ending", MaxLine)
+	case names != nil:
+		return Entry{addr, names}.Check(known)
+	case len(format.Words(line)) > 0:
+		return errors.New("it is not a comment, nor an address followed by names")
+	}
+	return nil
+}
