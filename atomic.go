@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -75,7 +74,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (cha
 		mode = renameio.WithPermissions(perm)
 	}
 	changed, err = createByLink(l.target, true, parts, mode)
-	if !changed && isRefusal(err) { // a sandbox may forbid links between directories
+	if !changed && sys.IsRefusal(err) { // a sandbox may forbid links between directories
 		return createByLink(l.target, false, parts, mode)
 	}
 	return changed, err
@@ -93,7 +92,7 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 		return false, err
 	}
 	changed, err = t.move(func() error { return os.Link(t.Name(), target) }, t.info, nil)
-	if !changed && !private && (err == nil || isRefusal(err)) { // no hard links, as on FAT
+	if !changed && !private && (err == nil || sys.IsRefusal(err)) { // no hard links, as on FAT
 		changed, err = t.move(t.CloseAtomicallyReplace, t.info, nil)
 	}
 	switch {
@@ -117,24 +116,10 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 	return true, t.finish()
 }
 
-// isRefusal reports whether err means that the system does not allow this way of
-// writing the file, although another way may work. A full or failing disk does not
-// count: writing in place would only put the file at risk.
-func isRefusal(err error) bool {
-	refusals := []syscall.Errno{
-		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the directory is not writable, or the owner cannot be copied
-		syscall.EBUSY, syscall.EXDEV, // the file is a mount point, or a sandbox objects
-		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // the call or the metadata is not supported
-		syscall.ENOTDIR, syscall.ENAMETOOLONG, // the private directory cannot be used
-	}
-	var errno syscall.Errno
-	return errors.As(err, &errno) && slices.Contains(refusals, errno)
-}
-
 // unlessRefused returns nil if err is a refusal. Otherwise it returns err, or
 // interference.Early if a file has disappeared.
 func unlessRefused(err error) error {
-	if isRefusal(err) {
+	if sys.IsRefusal(err) {
 		return nil
 	}
 	return interference.IfMissing(err)
@@ -222,7 +207,7 @@ func (t *tempFile) swap(path string, old *os.File, oldInfo fs.FileInfo) (changed
 	if canExchange {
 		changed, err = t.move(exchange, t.info, oldInfo)
 	}
-	if !canExchange || !changed && isRefusal(err) {
+	if !canExchange || !changed && sys.IsRefusal(err) {
 		return t.move(t.CloseAtomicallyReplace, t.info, oldInfo)
 	}
 	if !changed || err != nil {

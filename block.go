@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
@@ -23,6 +22,23 @@ import (
 type Entry struct {
 	Addr  netip.Addr
 	Names []string // canonical name first
+}
+
+// CheckName returns an error that matches [ErrInvalid] if name cannot be used in
+// an [Entry]. One invalid name makes a whole update fail, so use CheckName to skip
+// bad names that come from elsewhere, such as a peer on the network.
+func CheckName(name string) error {
+	return invalid(entry.CheckName(name))
+}
+
+// Format returns the lines that [Update] would write for entries, with LF line
+// endings and without markers. It is useful in a callback of [File.UpdateText].
+// If an entry is invalid, the error matches [ErrInvalid].
+func Format(entries []Entry) ([]byte, error) {
+	if err := checkEntries(entries, nil); err != nil {
+		return nil, err
+	}
+	return render(entries, "\n")
 }
 
 // checkEntries returns an error for the first entry that cannot be written. It
@@ -80,22 +96,12 @@ type Adopt struct {
 }
 
 // rule checks a, which may be nil, and returns it in the form that the planner uses.
-func (a *Adopt) rule() (rule format.Adopt, err error) {
+func (a *Adopt) rule() (format.Adopt, error) {
 	if a == nil {
-		return rule, nil
+		return format.Adopt{}, nil
 	}
-	rule = format.Adopt(*a)
-	for _, text := range []*string{&rule.Begin, &rule.End, &rule.Tag} {
-		given := *text
-		*text = strings.Trim(given, format.Blanks)
-		if given != "" && (!strings.HasPrefix(*text, "#") || strings.ContainsAny(*text, "\r\n\x00") || format.IsOurs(*text)) {
-			return rule, fmt.Errorf("%w: to adopt by %s, it has to be a comment of one line, and no marker of this package", ErrInvalid, entry.Quote(given))
-		}
-	}
-	if (rule.Begin == "") != (rule.End == "") || rule.Begin != "" && rule.Begin == rule.End {
-		return rule, fmt.Errorf("%w: to adopt a section takes both a Begin and an End, which differ", ErrInvalid)
-	}
-	return rule, nil
+	rule, err := entry.CheckAdopt(format.Adopt(*a))
+	return rule, invalid(err)
 }
 
 // A bodyFunc returns the lines that the owner's block should have, each ending
@@ -143,7 +149,7 @@ func (f File) setRequest(owner string, entries []Entry) (request, error) {
 // funcRequest returns the request for UpdateFunc.
 func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
 	plan, err := f.planBlock(owner, false, func(current format.Layout, eol string) ([]byte, error) {
-		given := current.Text()
+		given := string(format.Normalize(current.Text()))
 		entries, err := update(appendEntries(nil, given))
 		if err != nil {
 			return nil, callbackError(err)
@@ -162,7 +168,7 @@ func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (
 func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (request, error) {
 	plan, err := f.planBlock(owner, true, func(current format.Layout, eol string) ([]byte, error) {
 		given := current.Text()
-		text, err := update([]byte(given))
+		text, err := update(format.Normalize(given))
 		if err != nil {
 			return nil, callbackError(err)
 		}
@@ -173,4 +179,33 @@ func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (re
 		return body, invalid(err)
 	})
 	return request{plan: plan, planFirst: true}, err
+}
+
+// addRequest returns the request for Add.
+func (f File) addRequest(owner string, entries []Entry) (request, error) {
+	additions := make([]entry.Commented, len(entries))
+	for i, e := range entries {
+		additions[i].Entry = entry.Entry(e)
+	}
+	plan, err := f.planBlock(owner, true, func(current format.Layout, eol string) ([]byte, error) {
+		return entry.Add(current.Text(), eol, additions), nil
+	})
+	return request{plan: plan, planFirst: true, untilDeadline: true}, cmp.Or(checkEntries(entries, nil), err)
+}
+
+// deleteRequest returns the request for Delete.
+func (f File) deleteRequest(owner string, names []string) (request, error) {
+	selection, selectErr := entry.Select(names)
+	if f.Adopt != nil && f.Adopt.SameNames { // adopt the names, so that they are deleted with the block's own
+		adopt, matches := *f.Adopt, f.Adopt.Name
+		adopt.Name = func(addr netip.Addr, name string) bool {
+			return selection.Adopts(addr, name) || matches != nil && matches(addr, name)
+		}
+		f.Adopt = &adopt
+	}
+	plan, err := f.planBlock(owner, true, func(current format.Layout, eol string) ([]byte, error) {
+		body, err := selection.Delete(current.Text(), eol)
+		return body, invalid(err)
+	})
+	return request{plan: plan, planFirst: true, untilDeadline: true}, cmp.Or(invalid(selectErr), err)
 }

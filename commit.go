@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/hostsfile/hostsfile/internal/format"
@@ -106,6 +107,9 @@ func (f File) attempt(ctx context.Context, r request) (Result, error) {
 		return Result{}, err
 	}
 	defer l.unlock()
+	if l.file == nil && f.MustExist {
+		return Result{}, syscall.ENOENT
+	}
 
 	before, c, err := readAndPlan(l, r, asked)
 	if err != nil {

@@ -62,6 +62,25 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	return osError("write", path, err)
 }
 
+// Apply returns what [File.Update] would write by rename to a file that contains
+// data. It does no I/O, takes no lock and does not modify data. adopt may be nil.
+func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, error) {
+	f := File{Adopt: adopt, DryRun: true}
+	r, err := f.setRequest(owner, entries)
+	if err != nil {
+		return nil, err
+	}
+	switch c, err := r.plan(data); {
+	case err != nil:
+		return nil, err
+	case c == nil:
+		return bytes.Clone(data), nil
+	default:
+		result, err := f.writeWhole(r, c, nil)
+		return result.After, err
+	}
+}
+
 // DefaultPath returns the path of the system's hosts file: /etc/hosts, or on
 // Windows drivers\etc\hosts in the system folder.
 func DefaultPath() string {
@@ -96,6 +115,10 @@ type File struct {
 	// Adopt makes Update, UpdateFunc and UpdateText take over lines outside
 	// every block. It is the one way in which they change a foreign line.
 	Adopt *Adopt
+
+	// MustExist makes every method fail if the file does not exist, even if
+	// Initial is set. The error matches [fs.ErrNotExist].
+	MustExist bool
 }
 
 // A Result says what a call did, or in a dry run would do.
@@ -129,6 +152,18 @@ type Result struct {
 // A bad owner or entry gets [ErrInvalid] before the file is opened.
 func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
 	r, err := f.setRequest(owner, entries)
+	return f.update(ctx, r, err)
+}
+
+// Add adds entries to owner's block, and keeps the block's other lines.
+func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, error) {
+	r, err := f.addRequest(owner, entries)
+	return f.update(ctx, r, err)
+}
+
+// Delete removes names from owner's block, and keeps the block's other lines.
+func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
+	r, err := f.deleteRequest(owner, names)
 	return f.update(ctx, r, err)
 }
 

@@ -101,7 +101,7 @@ func (l *lockedFile) lockCurrent(shared bool) (ok bool, err error) {
 	if err := checkFile(info); err != nil { // before opening it, since opening a device has side effects
 		return false, err
 	}
-	if l.held, err = acquire(l.ctx, l.path, info, shared); err != nil {
+	if l.held, err = sys.Acquire(l.ctx, l.path, info, shared); err != nil {
 		return false, unlessMissing(err)
 	}
 	if l.file, err = sys.Open(l.path, os.O_RDONLY); err != nil {
@@ -127,7 +127,7 @@ func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 		// replace a file that another process has created first.
 		return true, nil
 	}
-	if l.held, err = acquire(l.ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
+	if l.held, err = sys.Acquire(l.ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
 		return true, nil // create would fail too, but there may be nothing to create
 	} else if err != nil {
 		return false, err
@@ -164,50 +164,6 @@ func checkFile(info fs.FileInfo) error {
 		return ErrTooLarge
 	}
 	return nil
-}
-
-// acquire takes the system's lock on path. It waits in the kernel, because a
-// caller that polls can starve. That wait cannot be canceled, so it runs in a
-// goroutine, which releases the lock if the caller has given up by then. There is
-// at most one such goroutine for each file.
-func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*sys.Lock, error) {
-	if held, err := sys.TryLock(path, shared); held != nil || err != nil {
-		return held, err
-	}
-	done, err := turn.Take(ctx, sys.ID(path, info))
-	if err != nil {
-		return nil, err
-	}
-	// The goroutine may run on a thread in another mount namespace, where path
-	// names another file, so the file is opened here.
-	f, err := sys.Open(path, os.O_RDONLY)
-	if err != nil {
-		done()
-		return nil, err
-	}
-	type result struct {
-		held *sys.Lock
-		err  error
-	}
-	results := make(chan result)
-	go func() {
-		defer done()
-		held, err := sys.WaitLock(sys.PathTo(f), shared)
-		f.Close()
-		select {
-		case results <- result{held, err}:
-		case <-ctx.Done():
-			if err == nil {
-				held.Unlock()
-			}
-		}
-	}()
-	select {
-	case r := <-results:
-		return r.held, r.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 // retryWhileBusy repeats op for as long as it fails because another program holds

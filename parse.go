@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"iter"
 	"maps"
 	"net/netip"
@@ -17,18 +18,9 @@ import (
 
 // Hosts is a parsed hosts file. It does not change, and is safe for concurrent use.
 type Hosts struct {
-	sections []section        // the whole file, in order
+	sections []format.Section // the whole file, in order
 	byOwner  map[string][]int // indexes into sections
 	owners   []string
-}
-
-// A section is a block, an orphan marker or what lies between those. Its lines
-// are parsed on demand, so a blocklist takes no more memory than its text.
-type section struct {
-	kind  format.Kind // 0 for what lies between
-	owner string      // of the block or the marker
-	line  int
-	text  string
 }
 
 // A Match is a line that gives a name an address.
@@ -45,30 +37,16 @@ func Parse(data []byte) (*Hosts, error) {
 	if err := checkText(data); err != nil {
 		return nil, err
 	}
-	text := string(data)
-	blocks := strings.Count(text, format.BeginPrefix)
-	h := &Hosts{sections: make([]section, 0, 2*blocks+1), byOwner: make(map[string][]int, blocks)}
-	off, line := 0, 1
-	add := func(kind format.Kind, owner string, end int) {
-		if end == off {
-			return
+	h := &Hosts{sections: format.Sections(data)}
+	h.byOwner = make(map[string][]int, len(h.sections)/2)
+	for i, s := range h.sections {
+		if s.Kind == format.Block && h.byOwner[s.Owner] == nil {
+			h.owners = append(h.owners, s.Owner)
 		}
-		if kind == format.Block && h.byOwner[owner] == nil {
-			h.owners = append(h.owners, owner)
-		}
-		if kind == format.Block || kind == 0 {
-			h.byOwner[owner] = append(h.byOwner[owner], len(h.sections))
-		}
-		h.sections = append(h.sections, section{kind: kind, owner: owner, line: line, text: text[off:end]})
-		off, line = end, line+strings.Count(text[off:end], "\n")
-	}
-	for p := range format.Pieces(data) {
-		if p.Kind != format.Free {
-			add(0, "", p.Line)
-			add(p.Kind, string(p.Owner), p.Stop)
+		if s.Kind == format.Block || s.Kind == 0 {
+			h.byOwner[s.Owner] = append(h.byOwner[s.Owner], i)
 		}
 	}
-	add(0, "", len(text))
 	return h, nil
 }
 
@@ -87,11 +65,11 @@ func (h *Hosts) All() iter.Seq2[Match, []string] {
 func (h *Hosts) entries(blocksOnly bool) iter.Seq2[lint.Match, []string] {
 	return func(yield func(lint.Match, []string) bool) {
 		for _, s := range h.sections {
-			if blocksOnly && s.kind != format.Block {
+			if blocksOnly && s.Kind != format.Block {
 				continue
 			}
-			m := lint.Match{Owner: s.owner, Line: s.line}
-			for line := range strings.Lines(s.text) {
+			m := lint.Match{Owner: s.Owner, Line: s.Line}
+			for line := range strings.Lines(s.Text) {
 				var names []string
 				if m.Addr, names = format.ParseLine(line); names != nil && !yield(m, names) {
 					return
@@ -112,7 +90,7 @@ func (h *Hosts) Owners() []string {
 func (h *Hosts) Entries(owner string) []Entry {
 	var entries []Entry
 	for _, i := range h.byOwner[owner] {
-		entries = appendEntries(entries, h.sections[i].text)
+		entries = appendEntries(entries, h.sections[i].Text)
 	}
 	return entries
 }
@@ -212,23 +190,23 @@ func (h *Hosts) Problems() []Problem {
 	var problems []Problem
 	localhost := false
 	for i, s := range h.sections {
-		n := s.line
+		n := s.Line
 		report := func(kind ProblemKind, message string) bool {
 			if message != "" {
-				problems = append(problems, Problem{Line: n, Kind: kind, Owner: s.owner, Message: message})
+				problems = append(problems, Problem{Line: n, Kind: kind, Owner: s.Owner, Message: message})
 			}
 			return message != ""
 		}
 		switch {
-		case s.kind == format.Begin:
-			report(ProblemOrphanMarker, "Begin marker of "+entry.Quote(s.owner)+" has no End")
-		case s.kind == format.End:
-			report(ProblemOrphanMarker, "End marker of "+entry.Quote(s.owner)+" has no Begin")
-		case s.kind == format.Block && h.byOwner[s.owner][0] != i:
-			report(ProblemDuplicateBlock, entry.Quote(s.owner)+" has more than one block")
+		case s.Kind == format.Begin:
+			report(ProblemOrphanMarker, "Begin marker of "+entry.Quote(s.Owner)+" has no End")
+		case s.Kind == format.End:
+			report(ProblemOrphanMarker, "End marker of "+entry.Quote(s.Owner)+" has no Begin")
+		case s.Kind == format.Block && h.byOwner[s.Owner][0] != i:
+			report(ProblemDuplicateBlock, entry.Quote(s.Owner)+" has more than one block")
 		}
-		windows := lint.IsWindows(s.text)
-		for raw := range strings.Lines(s.text) {
+		windows := lint.IsWindows(s.Text)
+		for raw := range strings.Lines(s.Text) {
 			line := lint.ParseLine(raw, n)
 			for _, c := range lineChecks {
 				if report(c.kind, c.check(line)) {
@@ -290,6 +268,25 @@ func ParseEntries(specs ...string) ([]Entry, error) {
 		entries = append(entries, Entry(e))
 	}
 	return entries, nil
+}
+
+// ReadEntries returns an iterator over the entries in a list, one on each line.
+//
+// For an invalid line it yields an error that matches [ErrInvalid], and the caller
+// may continue. Any other error ends the sequence.
+func ReadEntries(r io.Reader) iter.Seq2[Entry, error] {
+	sentinels := map[entry.ListErrorKind]error{entry.BadLine: ErrInvalid, entry.BadEncoding: ErrEncoding, entry.TooLarge: ErrTooLarge}
+	return func(yield func(Entry, error) bool) {
+		for e, failure := range entry.ReadList(r) {
+			var err error
+			if failure != nil {
+				err = failure.Wrap(sentinels[failure.Kind])
+			}
+			if !yield(Entry(e.Entry), err) {
+				return
+			}
+		}
+	}
 }
 
 // FromAddrMap turns a map from address to names into the entries that

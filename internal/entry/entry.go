@@ -70,9 +70,26 @@ func (e Entry) Check(known map[string]bool) error {
 		return fmt.Errorf("zone %s is not an interface name", Quote(zone))
 	}
 	for _, name := range e.Names {
-		if cause := NameFault(name); cause != "" && !known[name] {
-			return fmt.Errorf("name %s %s", Quote(name), cause)
+		if err := CheckName(name); err != nil && !known[name] {
+			if e.BlocksAddress() {
+				return fmt.Errorf("%s is an address, and a hosts file cannot block an address, only a name", Quote(name))
+			}
+			return err
 		}
+	}
+	return nil
+}
+
+// BlocksAddress reports whether e looks like an attempt to block an address, such
+// as "0.0.0.0 192.0.2.7".
+func (e Entry) BlocksAddress() bool {
+	return (e.Addr.IsUnspecified() || e.Addr.IsLoopback()) && len(e.Names) == 1 && IsAddr(e.Names[0])
+}
+
+// CheckName returns an error if name cannot be written to a hosts file.
+func CheckName(name string) error {
+	if cause := nameFault(name); cause != "" {
+		return fmt.Errorf("name %s %s", Quote(name), cause)
 	}
 	return nil
 }
@@ -94,8 +111,8 @@ func Vocabulary(text string) map[string]bool {
 	return known
 }
 
-// NameFault says why name cannot be written to a hosts file, or returns "".
-func NameFault(name string) string {
+// nameFault says why name cannot be written to a hosts file, or returns "".
+func nameFault(name string) string {
 	switch bad := strings.IndexFunc(name, notInName); {
 	case name == "":
 		return "is empty"
@@ -142,6 +159,19 @@ func (e Entry) Append(text []byte, eol string) []byte {
 		text, names = append(appendNames(text, names[:n]), eol...), names[n:]
 	}
 	return text
+}
+
+// head returns what comes before the names on a line for e.
+func (e Entry) head() string { return e.Addr.Unmap().String() + "\t" }
+
+// WrapsAt returns the first name that does not fit on e's first line, or "".
+func (e Entry) WrapsAt() string {
+	if len(e.Names) > 1 {
+		if n := fitting(len(e.head()), e.Names); n < len(e.Names) {
+			return e.Names[n]
+		}
+	}
+	return ""
 }
 
 // fitting returns how many of names fit on a line after used bytes. It is at least 1.

@@ -13,13 +13,14 @@ import (
 
 // CheckText checks the text that a callback of UpdateText returned. It returns
 // the text as the body of a block, without padding and with lines that end in eol.
-// A line that would be invalid is accepted if it is in given, the callback's input.
-func CheckText(text []byte, given, eol string) ([]byte, error) {
+// A line that would be invalid is accepted if it is in current, the block's text.
+func CheckText(text, current []byte, eol string) ([]byte, error) {
 	// These are needed only if a line fails the first check.
-	known := sync.OnceValue(func() map[string]bool { return Vocabulary(given) })
-	givenLines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given)) })
+	given := sync.OnceValue(func() string { return string(format.Normalize(current)) })
+	known := sync.OnceValue(func() map[string]bool { return Vocabulary(given()) })
+	givenLines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given())) })
 
-	body, n := make([]byte, 0, len(text)+len(eol)), 0
+	body, n := make([]byte, 0, format.SizeWith(text, eol)), 0
 	for raw := range bytes.Lines(text) {
 		line := strings.TrimSuffix(strings.TrimSuffix(string(raw), "\r\n"), "\n")
 		trimmed := strings.TrimRight(line, format.Blanks)
@@ -52,4 +53,20 @@ func checkLine(line, eol string, known map[string]bool) error {
 		return errors.New("it is not a comment, nor an address followed by names")
 	}
 	return nil
+}
+
+// CheckAdopt checks the comments in rule, and returns rule without the white space
+// around them.
+func CheckAdopt(rule format.Adopt) (format.Adopt, error) {
+	for _, text := range []*string{&rule.Begin, &rule.End, &rule.Tag} {
+		given := *text
+		*text = strings.Trim(given, format.Blanks)
+		if given != "" && (!strings.HasPrefix(*text, "#") || strings.ContainsAny(*text, "\r\n\x00") || format.IsOurs(*text)) {
+			return rule, fmt.Errorf("cannot adopt by %s: it must be a comment of one line, and not a marker of this package", Quote(given))
+		}
+	}
+	if (rule.Begin == "") != (rule.End == "") || rule.Begin != "" && rule.Begin == rule.End {
+		return rule, errors.New("to adopt a section, set both Begin and End, to different comments")
+	}
+	return rule, nil
 }

@@ -111,7 +111,7 @@ func (l *Layout) closeSection(a *adopter, stop int) {
 }
 
 // adoptedText returns what is taken, as lines.
-func (l Layout) adoptedText() string {
+func (l Layout) adoptedText() []byte {
 	var text []byte
 	for _, t := range l.adopted {
 		if line := l.data[t.Start:t.Stop]; t.whole {
@@ -124,32 +124,21 @@ func (l Layout) adoptedText() string {
 			text = append(text, words[0]+"\t"+strings.Join(words[1:], " ")+"\n"...)
 		}
 	}
-	return string(text)
-}
-
-// nameSet returns the keys of the names in text.
-func nameSet(text string) map[string]bool {
-	set := map[string]bool{}
-	for line := range strings.Lines(text) {
-		_, names := ParseLine(line)
-		for _, name := range names {
-			set[NameKey(name)] = true
-		}
-	}
-	return set
+	return text
 }
 
 // withSameNames returns c with the names adopted too that its block has or gets.
 func (c Change) withSameNames() Change {
 	c.adopted = nil
-	byName, has, gets := c.rule.Name, nameSet(c.Text()), nameSet(string(c.Body))
-	rule := c.rule
+	has, gets := NamesIn(string(c.Text())), NamesIn(string(c.Body))
+	c.dropped = func(_ netip.Addr, name string) bool {
+		return has.keys[NameKey(name)] && !gets.keys[NameKey(name)] && !IsStockName(name)
+	}
+	rule, byName := c.rule, c.rule.Name
 	rule.Name = func(addr netip.Addr, name string) bool {
-		key := NameKey(name)
-		return has[key] || gets[key] || byName != nil && byName(addr, name)
+		return gets.Replaces(addr, name) || c.dropped(addr, name) || byName != nil && byName(addr, name)
 	}
 	c.Layout = Survey(c.data, c.owner, c.eol, rule)
-	c.dropped = func(_ netip.Addr, name string) bool { return has[NameKey(name)] && !gets[NameKey(name)] }
 	return c
 }
 
@@ -160,7 +149,7 @@ func (p *planner) blankDroppedNames(lines []adoptedLine) {
 	var early []adoptedLine
 	for _, t := range lines {
 		if p.dropped != nil && t.names != nil {
-			t.names, t.whole = pickNames(string(p.Data[t.Line:t.Stop]), t.Line, butLocalhost(p.dropped))
+			t.names, t.whole = pickNames(string(p.Data[t.Line:t.Stop]), t.Line, p.dropped)
 			early = append(early, t)
 		}
 	}

@@ -116,16 +116,16 @@ func (c Change) Done() bool {
 	if home == nowhere {
 		return len(c.Body) == 0 && len(c.adopted) == 0
 	}
-	return len(c.adopted) == 0 && c.isBody(c.data[c.own[home].Body:c.own[home].Tail])
+	return len(c.adopted) == 0 && SameBody(c.data[c.own[home].Body:c.own[home].Tail], c.Body, c.exact)
 }
 
-// isBody reports whether old is Body but for padding and line endings. Unless c
-// is exact, empty lines and the width of gaps do not count either. An indent
-// does: musl skips such lines.
-func (c Change) isBody(old []byte) bool {
-	body := c.Body
+// SameBody reports whether old has the same lines as body, ignoring padding in old
+// and line endings. Unless exact is set, it also ignores empty lines in old and the
+// amount of space between words. Indentation always counts, since musl skips
+// indented lines.
+func SameBody(old, body []byte, exact bool) bool {
 	for line := range bytes.Lines(old) {
-		if c.exact && isPadding(line) || !c.exact && len(trimRight(line)) == 0 {
+		if exact && isPadding(line) || !exact && len(trimRight(line)) == 0 {
 			continue
 		}
 		if len(body) == 0 {
@@ -133,7 +133,7 @@ func (c Change) isBody(old []byte) bool {
 		}
 		want := body[:LineStop(body, 0)]
 		body, line, want = body[len(want):], trimRight(line), trimRight(want)
-		if !bytes.Equal(line, want) && (c.exact || IsBlank(rune(line[0])) ||
+		if !bytes.Equal(line, want) && (exact || IsBlank(rune(line[0])) ||
 			!slices.EqualFunc(bytes.FieldsFunc(line, IsBlank), bytes.FieldsFunc(want, IsBlank), bytes.Equal)) {
 			return false
 		}

@@ -1,9 +1,7 @@
 package format
 
 import (
-	"cmp"
 	"net/netip"
-	"slices"
 	"strings"
 )
 
@@ -38,22 +36,6 @@ func nextWord(line string, off int) (start, stop int) {
 	return start, stop
 }
 
-// NameKey is the same for names that match: it drops a trailing dot, and folds
-// case. Only ASCII is folded, since other bytes may be in any encoding.
-func NameKey(name string) string {
-	name = strings.TrimSuffix(name, ".")
-	var key []byte // made only if needed
-	for i := range len(name) {
-		if c := name[i]; 'A' <= c && c <= 'Z' {
-			if key == nil {
-				key = []byte(name)
-			}
-			key[i] = c + 'a' - 'A'
-		}
-	}
-	return cmp.Or(string(key), name)
-}
-
 // A picker chooses among the names of an entry.
 type picker = func(addr netip.Addr, name string) bool
 
@@ -80,7 +62,15 @@ func pickNames(line string, off int, pick picker) (spans []span, all bool) {
 	return spans, spans != nil && !kept
 }
 
-// HasName reports whether one of names has key as its NameKey.
-func HasName(names []string, key string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return NameKey(name) == key })
+// DropNames returns line without the names that pick chooses. The other names,
+// their spacing and any comment are kept.
+func DropNames(line string, pick func(addr netip.Addr, name string) bool) string {
+	spans, _ := pickNames(line, 0, pick)
+	var kept strings.Builder
+	off := 0
+	for _, s := range spans {
+		kept.WriteString(line[off:s.start])
+		off = s.stop
+	}
+	return kept.String() + line[off:]
 }

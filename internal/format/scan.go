@@ -19,6 +19,7 @@ package format
 import (
 	"bytes"
 	"iter"
+	"strings"
 )
 
 // The text of the markers and of a free line.
@@ -84,6 +85,36 @@ func Pieces(data []byte) iter.Seq[Piece] {
 			}
 		}
 	}
+}
+
+// A Section is a block, an orphan marker, or the text between such pieces. Its
+// lines are not parsed, so a blocklist takes no more memory than its text.
+type Section struct {
+	Kind  Kind   // 0 for the text between pieces
+	Owner string // of the block or the marker
+	Line  int    // the number of its first line, counting from 1
+	Text  string
+}
+
+// Sections splits a copy of data into sections.
+func Sections(data []byte) []Section {
+	text := string(data)
+	sections := make([]Section, 0, 2*strings.Count(text, BeginPrefix)+1)
+	off, line := 0, 1
+	add := func(kind Kind, owner string, end int) {
+		if end > off {
+			sections = append(sections, Section{kind, owner, line, text[off:end]})
+			off, line = end, line+strings.Count(text[off:end], "\n")
+		}
+	}
+	for p := range Pieces(data) {
+		if p.Kind != Free {
+			add(0, "", p.Line)
+			add(p.Kind, string(p.Owner), p.Stop)
+		}
+	}
+	add(0, "", len(text))
+	return sections
 }
 
 // find returns the first marker or free line at or after the line at off, or

@@ -165,8 +165,11 @@ func isPadding(line []byte) bool {
 	if len(trimRight(line)) == 0 {
 		return string(line) != "\n" && string(line) != "\r\n"
 	}
-	return find(line, 0).Kind == Free
+	return IsFree(line)
 }
+
+// IsFree reports whether line is a free line.
+func IsFree(line []byte) bool { return find(line, 0).Kind == Free }
 
 // saysNothing reports whether a line is padding or empty.
 func saysNothing(line []byte) bool { return len(trimRight(line)) == 0 || isPadding(line) }

@@ -1,49 +1,85 @@
 package format
 
 import (
+	"bytes"
+	"iter"
 	"net/netip"
 	"strings"
 )
 
-// Text returns the owner's lines, ending in LF and with no padding: those of its
-// blocks, and then those that it adopts.
+// Text returns the owner's lines: those of its blocks, and then those that it
+// adopts. The result may contain padding and CRLF line endings, and may share
+// memory with the file. Use Lines or Normalize to read it.
 //
-// A crash can leave a line in two places, so nothing is repeated. If it leaves
-// two blocks, the first that has a name, in IPv4 or IPv6, says its addresses.
-func (l Layout) Text() string {
+// A crash can leave the same line in two places, so duplicates are omitted. If a
+// crash has left two blocks, a name's IPv4 addresses come from the first block that
+// has any for it, and likewise its IPv6 addresses.
+func (l Layout) Text() []byte {
+	if len(l.own) == 1 && len(l.adopted) == 0 {
+		return l.data[l.own[0].Body:l.own[0].Tail]
+	}
 	m := merger{had: map[fact]bool{}}
 	for _, p := range l.own {
-		m.add(string(l.data[p.Body:p.Tail]), inFamily)
+		m.add(l.data[p.Body:p.Tail], inFamily)
 	}
 	m.add(l.adoptedText(), atAddress)
-	return string(m.text)
+	return m.text
 }
 
-// A fact is what a line says, and a later one need not: the very line, or that
-// a name has an address, or that it has one in a family.
+// Lines yields the lines of a block's text that are not padding, without trailing
+// white space and line endings.
+func Lines(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for line := range bytes.Lines(text) {
+			if !isPadding(line) && !yield(trimRight(line)) {
+				return
+			}
+		}
+	}
+}
+
+// SizeWith returns an upper bound on the size of Lines(text) if each ends in eol.
+func SizeWith(text []byte, eol string) int {
+	return len(text) + (len(eol)-1)*bytes.Count(text, []byte("\n")) + len(eol)
+}
+
+// Normalize returns a copy of a block's text with no padding and LF line endings.
+func Normalize(text []byte) []byte {
+	out := make([]byte, 0, len(text)+sectorSize) // room for a callback to append a line
+	for line := range Lines(text) {
+		out = append(append(out, line...), '\n')
+	}
+	return out
+}
+
+// A fact is something that an earlier line has established, and that makes a later
+// line or name a duplicate. It is one of three things: the text of a whole line, a
+// name with an address (atAddress), or a name in an address family (inFamily).
 type fact struct {
 	line, name string
 	addr       netip.Addr
 	is4        bool
 }
 
-func atAddress(addr netip.Addr, name string) fact {
-	return fact{name: NameKey(name), addr: addr.Unmap()}
-}
+// atAddress keeps the name's spelling, because glibc treats "db" and "db." as
+// different names, and musl does the same for "db" and "DB".
+func atAddress(addr netip.Addr, name string) fact { return fact{name: name, addr: addr.Unmap()} }
+
 func inFamily(addr netip.Addr, name string) fact {
 	return fact{name: NameKey(name), is4: addr.Unmap().Is4()}
 }
 
-// A merger joins lines from several places. had is what text[:noted] says.
+// A merger concatenates lines from several places, omitting duplicates.
 type merger struct {
 	text  []byte
-	noted int
-	had   map[fact]bool
+	noted int           // how much of text has been recorded in had
+	had   map[fact]bool // the facts of text[:noted]
 }
 
-// add appends lines, less the lines and names whose fact an earlier place has.
-func (m *merger) add(lines string, factOf func(netip.Addr, string) fact) {
-	if lines == "" {
+// add appends lines, except for the lines and names that duplicate what earlier
+// calls appended. factOf decides when a name counts as a duplicate.
+func (m *merger) add(lines []byte, factOf func(netip.Addr, string) fact) {
+	if len(lines) == 0 {
 		return
 	}
 	for line := range strings.Lines(string(m.text[m.noted:])) {
@@ -54,16 +90,11 @@ func (m *merger) add(lines string, factOf func(netip.Addr, string) fact) {
 		}
 	}
 	m.noted = len(m.text)
-	for line := range strings.Lines(lines) {
-		text := strings.TrimRight(line, Blanks+"\n") + "\n"
-		repeated, all := pickNames(text, 0, func(addr netip.Addr, name string) bool { return m.had[factOf(addr, name)] })
-		if all || m.had[fact{line: text}] || isPadding([]byte(line)) {
-			continue
+	for raw := range Lines(lines) {
+		line := string(raw) + "\n"
+		rest := DropNames(line, func(addr netip.Addr, name string) bool { return m.had[factOf(addr, name)] })
+		if !m.had[fact{line: line}] && (rest == line || len(Words(rest)) > 1) {
+			m.text = append(m.text, rest...)
 		}
-		off := 0
-		for _, s := range repeated {
-			m.text, off = append(m.text, text[off:s.start]...), s.stop
-		}
-		m.text = append(m.text, text[off:]...)
 	}
 }

@@ -48,7 +48,7 @@ func (f File) Conflicts(report func(m Match, message string)) {
 		}
 	}
 	for _, c := range order {
-		if agreed(disputed[c]) {
+		if agreed(disputed[c]) || format.IsStockName(c.name) && !slices.ContainsFunc(disputed[c], isRoutable) {
 			continue
 		}
 		rivals := rivals(disputed[c])
@@ -63,6 +63,12 @@ func (f File) Conflicts(report func(m Match, message string)) {
 		}
 	}
 }
+
+// isRoutable reports whether m's address can lead to another machine. Systems and
+// published lists give stock names slightly different local addresses, which is harmless.
+func isRoutable(m Match) bool { return m.Addr.IsGlobalUnicast() && m.Addr != debianLocalnet }
+
+var debianLocalnet = netip.MustParseAddr("fe00::") // ip6-localnet; the range is reserved
 
 var loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 

@@ -22,7 +22,7 @@ type Line struct {
 	names []string // nil if the line is not an entry
 
 	// At most one of these messages is set. It is about the first faulty name.
-	joined, badName string
+	badLine, badName string
 }
 
 // ParseLine parses raw, which is line n of a file, counting from 1.
@@ -33,13 +33,15 @@ func ParseLine(raw string, n int) Line {
 	}
 	l.addr, l.names = format.ParseLine(raw)
 	for _, name := range l.names {
-		switch cause := entry.NameFault(name); {
+		switch err := entry.CheckName(name); {
 		case name == "0.0.0.0" && l.addr.IsUnspecified(): // a harmless line that is common in blocklists
 			continue
+		case (entry.Entry{Addr: l.addr, Names: l.names}).BlocksAddress():
+			l.badLine = "a hosts file cannot block an address, only a name: " + entry.Quote(name)
 		case entry.IsAddr(name) || endsInAddr(name):
-			l.joined = "an address is among the names, as if two lines ran together: " + entry.Quote(name)
-		case cause != "":
-			l.badName = "name " + entry.Quote(name) + " " + cause
+			l.badLine = "an address is among the names, as if two lines ran together: " + entry.Quote(name)
+		case err != nil:
+			l.badName = err.Error()
 		case isNumber(name):
 			l.badName = "resolvers read the name " + entry.Quote(name) + " as an address, and never look it up"
 		default:
@@ -76,7 +78,7 @@ func BadLine(l Line) string {
 	case l.names == nil && len(format.Words(l.text)) > 0 && Swapped(l) == "":
 		return "not an address followed by names: " + entry.Quote(l.text)
 	}
-	return l.joined
+	return l.badLine
 }
 
 // Swapped checks for a name that comes before the address.
