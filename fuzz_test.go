@@ -151,3 +151,62 @@ func FuzzUpdateText(f *testing.F) {
 		}
 	})
 }
+
+// FuzzReadEntries checks that each line gives at most one result, that only an
+// invalid line lets reading continue, and that every entry stays text in the file.
+func FuzzReadEntries(f *testing.F) {
+	f.Add("\ufeff# title\r\n0.0.0.0 0.0.0.0 ads#x\n\ndb=[::1]\nbad\n::1 a\rb\n")
+	f.Fuzz(func(t *testing.T, list string) {
+		var entries []Entry
+		results, ended := 0, false
+		for e, err := range ReadEntries(strings.NewReader(list)) {
+			if results++; ended || results > strings.Count(list, "\n")+1 || err != nil && strings.Contains(err.Error(), "\n") {
+				t.Fatalf("result %d is %v, %v", results, e, err)
+			}
+			if ended = err != nil && !errors.Is(err, ErrInvalid); err == nil {
+				entries = append(entries, e)
+			}
+		}
+		r, err := File{}.setRequest("a", entries)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantBlock(t, r, "a", "127.0.0.1 localhost\n", pairsOf(entries))
+	})
+}
+
+// FuzzAddAndDelete checks, for any file, that Add and Delete change only the given
+// names in the owner's block, and that repeating either call changes nothing.
+func FuzzAddAndDelete(f *testing.F) {
+	for _, data := range model.Seeds {
+		f.Add([]byte(data), "192.0.2.7 old.test db")
+	}
+	f.Fuzz(func(t *testing.T, input []byte, spec string) {
+		const owner = "etcd-events"
+		data := model.File(input, owner)
+		entries, err := ParseEntries(spec)
+		if err != nil || checkText([]byte(data)) != nil || strings.Count(data, "# Begin host entries managed by "+owner) > 1 {
+			return
+		}
+		key := func(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+		others := func(data string) []string {
+			return slices.DeleteFunc(model.Pairs(data, owner), func(pair string) bool {
+				return slices.ContainsFunc(entries[0].Names, func(name string) bool { return key(name) == key(pair[strings.IndexByte(pair, ' ')+1:]) })
+			})
+		}
+		add, _ := File{}.addRequest(owner, entries)
+		del, _ := File{}.deleteRequest(owner, entries[0].Names)
+		for i, r := range []request{add, del} {
+			afters, err := results(r, data)
+			for _, after := range afters {
+				has := func(pair string) bool { return slices.Contains(model.Pairs(after, owner), pair) }
+				again, againErr := results(r, after)
+				if err != nil || againErr == nil && again[0] != after || !slices.Equal(others(after), others(data)) ||
+					!slices.Equal(model.Pairs(after, ""), model.Pairs(data, "")) || !slices.Equal(model.Others(after, owner), model.Others(data, owner)) ||
+					slices.ContainsFunc(pairsOf(entries), func(pair string) bool { return has(pair) != (i == 0) }) {
+					t.Fatalf("call %d: %v: %q became %q", i, err, data, after)
+				}
+			}
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -235,4 +236,61 @@ func TestReadFileSeesNoHalfUpdate(t *testing.T) {
 			changes, last = changes+1, got
 		}
 	}
+}
+
+// An addJob adds names to a block that all jobs share, one at a time. After each,
+// it adds and deletes a name that must not survive.
+type addJob struct {
+	File  hostsfile.File
+	Name  string
+	Naive bool // read the block and then set it, under two separate locks
+}
+
+const namesPerJob = 10
+
+var adder = tk.NewRole("adder", func(j addJob) error {
+	tk.Pause("ready")
+	for _, e := range tk.Entries(j.Name, namesPerJob) {
+		if j.Naive {
+			data, readErr := j.File.Read(ctx)
+			hosts, parseErr := hostsfile.Parse(data)
+			if err := errors.Join(readErr, parseErr, hostsfile.Update(j.File.Path, "a", append(hosts.Entries("a"), e))); err != nil {
+				return err
+			}
+			continue
+		}
+		e.Names = append(e.Names, j.Name+"-temporary")
+		_, addErr := j.File.Add(ctx, "a", []hostsfile.Entry{e})
+		_, deleteErr := j.File.Delete(ctx, "a", e.Names[1])
+		if err := errors.Join(addErr, deleteErr); err != nil {
+			return err
+		}
+	}
+	return nil
+})
+
+func TestRaceToAdd(t *testing.T) {
+	const processes = 6
+	race := func(naive bool) (got, want []string) {
+		path := tk.Scratch(t, tk.Base)
+		var children []*tk.Child
+		for i := range processes {
+			job := addJob{hostsfile.File{Path: path, InPlace: i%2 == 0}, fmt.Sprint("p", i), naive}
+			children = append(children, adder.Start(t, job, nil))
+			want = slices.AppendSeq(want, strings.Lines(tk.Lines(tk.Entries(job.Name, namesPerJob))))
+		}
+		tk.Release(t, children)
+		tk.FinishAll(t, children)
+		slices.Sort(want)
+		return slices.Sorted(strings.Lines(tk.Lines(tk.Parse(t, tk.Read(t, path)).Entries("a")))), want
+	}
+	got, want := race(false)
+	tk.Same(t, got, want)
+
+	for range 20 {
+		if got, want := race(true); len(got) < len(want) {
+			return
+		}
+	}
+	t.Fatal("the test did not notice a writer that loses names")
 }
