@@ -54,11 +54,15 @@ func checkEntries(entries []Entry, known map[string]bool) error {
 
 // render returns the lines for entries, which must have been checked.
 func render(entries []Entry, eol string) ([]byte, error) {
-	var body []byte
+	size := 0
 	for _, e := range entries {
-		if body = entry.Entry(e).Append(body, eol); len(body) > format.MaxSize {
+		if size += entry.Entry(e).Size(eol); size > format.MaxSize {
 			return nil, ErrTooLarge
 		}
+	}
+	body := make([]byte, 0, size)
+	for _, e := range entries {
+		body = entry.Entry(e).Append(body, eol)
 	}
 	return body, nil
 }

@@ -2,7 +2,7 @@
 
 // Bench compares hostsfile with its peers in one run, on scratch files only.
 //
-//	go run . [memory] [speed] [plain] [costs] [scale] [adopt] [safety] [fairness] [readers] [crowd]
+//	go run . [memory] [speed] [plain] [costs] [scale] [adopt] [block] [blockmemory] [debris] [safety] [fairness] [readers] [crowd]
 //
 // With no argument it runs them all. docs/benchmarks.md has the method.
 package main
@@ -19,6 +19,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/hostsfile/hostsfile"
 )
 
 // dir holds the scratch files. TMPDIR chooses its disk.
@@ -30,6 +32,10 @@ func main() {
 		child(os.Args[2:])
 		return
 	}
+	if len(os.Args) == 5 && os.Args[1] == "call" {
+		check(blockCalls[os.Args[2]](hostsfile.File{Path: os.Args[3], InPlace: os.Args[4] == "true"}))
+		return
+	}
 	if len(os.Args) > 2 && os.Args[1] == "crowded" {
 		dir = os.Args[2]
 		crowded()
@@ -37,11 +43,12 @@ func main() {
 	}
 	parts := map[string]func(){
 		"memory": memory, "speed": speed, "plain": plain, "costs": costs, "scale": scale, "adopt": adopt,
+		"block": block, "blockmemory": blockMemory, "debris": debris,
 		"safety": safety, "fairness": fairness, "readers": readers, "crowd": crowd,
 	}
 	names := os.Args[1:]
 	if len(names) == 0 {
-		names = strings.Fields("memory speed plain costs scale adopt safety fairness readers crowd")
+		names = strings.Fields("memory blockmemory speed plain costs scale adopt block debris safety fairness readers crowd")
 	}
 	for _, name := range names {
 		if parts[name] == nil {

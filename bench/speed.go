@@ -89,19 +89,16 @@ func costs() {
 
 // scale times each operation at two sizes, in a dry run so that no disk blurs it.
 func scale() {
-	block := func(owner, lines string) string {
-		return "# Begin host entries managed by " + owner + " - do not edit\n" + lines + "# End host entries managed by " + owner + "\n"
-	}
 	shapes := []struct {
 		name string
 		make func(n int) (content string, entries int)
 	}{
 		{"lines", func(n int) (string, int) { return blocklist(10 * n), 1 }},
-		{"entries", func(n int) (string, int) { return block("a", blocklist(n)), n }},
+		{"entries", func(n int) (string, int) { return blockOf("a", blocklist(n)), n }},
 		{"owners, all in conflict", func(n int) (string, int) {
 			var b strings.Builder
 			for i := range n {
-				b.WriteString(block(fmt.Sprint("owner-", i), fmt.Sprintf("2001:db8::%x:%x db.test\n", i>>16, i&0xffff)))
+				b.WriteString(blockOf(fmt.Sprint("owner-", i), fmt.Sprintf("2001:db8::%x:%x db.test\n", i>>16, i&0xffff)))
 			}
 			return b.String(), 1
 		}},

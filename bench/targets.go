@@ -103,10 +103,7 @@ func crowded() {
 
 // memory runs the command on a file near the limit, and reports its peak.
 func memory() {
-	program := filepath.Join(dir, "hostsfile")
-	build := exec.Command("go", "build", "-o", program, "./cmd/hostsfile")
-	build.Dir, build.Stderr = "..", os.Stderr
-	check(build.Run())
+	program := buildCommand()
 	const lines = 7_230_000
 	path := scratch("")
 	size := fill(path, lines)
@@ -116,9 +113,22 @@ func memory() {
 		"remove a -backup " + path + ".old", "list", "list -json", "lookup localhost", "check", "edit -- sed s/ads-8[.]/x./",
 	} {
 		cmd := exec.Command(program, append([]string{"-file", path}, strings.Fields(args)...)...)
-		check(cmd.Run())
-		row(strings.Replace(args, path, "hosts", 1), ratio(uint64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)<<10, size))
+		row(strings.Replace(args, path, "hosts", 1), ratio(peak(cmd), size))
 	}
+}
+
+func buildCommand() string {
+	program := filepath.Join(dir, "hostsfile")
+	build := exec.Command("go", "build", "-o", program, "./cmd/hostsfile")
+	build.Dir, build.Stderr = "..", os.Stderr
+	check(build.Run())
+	return program
+}
+
+// peak runs cmd and returns its peak resident memory in bytes.
+func peak(cmd *exec.Cmd) uint64 {
+	check(cmd.Run())
+	return uint64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10
 }
 
 // fill writes a blocklist in pieces, since a child's peak counts its parent's.

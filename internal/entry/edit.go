@@ -113,9 +113,13 @@ func (s nameSet) has(name string) bool { return s[format.NameKey(name)] }
 func (s nameSet) filter() func(raw []byte) bool {
 	var key []byte
 	return func(raw []byte) bool {
-		for word := range bytes.FieldsFuncSeq(raw, func(r rune) bool { return r == '#' || format.IsBlank(r) }) {
-			if key = format.AppendNameKey(key[:0], word); s[string(key)] {
-				return true
+		start := 0
+		for i := 0; i <= len(raw); i++ {
+			if i == len(raw) || raw[i] == '#' || format.IsBlank(rune(raw[i])) {
+				if key = format.AppendNameKey(key[:0], raw[start:i]); s[string(key)] {
+					return true
+				}
+				start = i + 1
 			}
 		}
 		return false

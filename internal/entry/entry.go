@@ -161,6 +161,12 @@ func (e Entry) Append(text []byte, eol string) []byte {
 	return text
 }
 
+// Size returns the number of bytes that Append adds.
+func (e Entry) Size(eol string) int {
+	var buf [MaxLine]byte
+	return len(e.Append(buf[:0], eol))
+}
+
 // head returns what comes before the names on a line for e.
 func (e Entry) head() string { return e.Addr.Unmap().String() + "\t" }
 

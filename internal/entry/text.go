@@ -20,7 +20,7 @@ func CheckText(text, current []byte, eol string) ([]byte, error) {
 	known := sync.OnceValue(func() map[string]bool { return Vocabulary(given()) })
 	givenLines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given())) })
 
-	body, n := make([]byte, 0, format.SizeWith(text, eol)), 0
+	n, isBody := 0, eol == "\n" // whether text can be used as it is
 	for raw := range bytes.Lines(text) {
 		line := strings.TrimSuffix(strings.TrimSuffix(string(raw), "\r\n"), "\n")
 		trimmed := strings.TrimRight(line, format.Blanks)
@@ -30,11 +30,12 @@ func CheckText(text, current []byte, eol string) ([]byte, error) {
 				return nil, fmt.Errorf("line %d, %s: %w", n, Quote(line), err)
 			}
 		}
-		if trimmed != "" || line == "" { // a line of only white space is padding
-			body = append(append(body, trimmed...), eol...)
-		}
+		isBody = isBody && len(raw) == len(trimmed)+len("\n") && raw[len(trimmed)] == '\n'
 	}
-	return body, nil
+	if isBody {
+		return text, nil
+	}
+	return rewrite(text, eol, 0, func([]byte) bool { return false }, nil), nil
 }
 
 // checkLine accepts an empty line, a comment or an entry.

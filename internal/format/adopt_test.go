@@ -232,3 +232,13 @@ func TestAdoptionCrashesCatchMissingSyncs(t *testing.T) {
 	}
 	t.Error("one sync at the end went unnoticed")
 }
+
+// The second Begin is a fence, and becomes an End. If the first Begin were still
+// there after a crash, the two would capture the line between them.
+func TestFenceIsTurnedAfterOrphansAreErased(t *testing.T) {
+	for shift := uint16(380); shift < 460; shift += 4 {
+		if err := newAdoption([]byte{0, 13, 10, 10, 10, 13, 1}, shift, 1).checkCrashes(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -17,10 +17,10 @@ import (
 const diskSector = 512 // the model's own, so that it checks the planner's
 
 func applied(s patch.Step, disk string) string {
-	if disk[s.Off:s.Off+len(s.Old)] != string(s.Old) || len(s.Old) != len(s.New) && s.Off+len(s.Old) != len(disk) {
+	if s.Off < s.Lead || s.Off+s.Size+s.Trail > len(disk) || s.Size != len(s.New) && s.Off+s.Size != len(disk) {
 		panic("the step does not fit the file")
 	}
-	return disk[:s.Off] + string(s.New) + disk[s.Off+len(s.Old):]
+	return disk[:s.Off] + string(s.New) + disk[s.Off+s.Size:]
 }
 
 // torn returns what a power cut can leave of the way from one synced state to
@@ -302,6 +302,21 @@ func TestSeriesOfTexts(t *testing.T) {
 			if disk = []string{renamed, patched, patched}[r.IntN(3)]; r.IntN(8) == 0 {
 				disk = regexp.MustCompile(` *\r?\n`).ReplaceAllString(disk, []string{"\n", "\r\n"}[r.IntN(2)])
 			}
+		}
+	}
+}
+
+// The whole range is reread for each sync, so the number of syncs must not grow
+// with the number of orphans and duplicates.
+func TestDebrisSharesItsSyncs(t *testing.T) {
+	begin, end := BeginPrefix+"a"+BeginSuffix+"\n", endPrefix+"a\n"
+	for _, debris := range []string{begin, end, begin + "::1 x\n" + end, begin + strings.Repeat("192.0.2.1 x\n", 9) + end + base} {
+		steps := trial{strings.Repeat(debris, 1000), "a", "::2\ty\n"}.script().Steps
+		if syncs := len(slices.DeleteFunc(steps, func(s patch.Step) bool { return s.Joined })); syncs > 20 {
+			t.Errorf("%d syncs for 1,000 of %q", syncs, debris)
+		}
+		if err := (trial{strings.Repeat(debris, 12), "a", "::2\ty\n"}).checkCrashes(); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -42,8 +42,12 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 			panic(failed)
 		}
 	}()
-	const markers = 4 * sectorSize // a Begin, two Ends and the space between those
-	p := planner{Script: patch.NewScript(disk, len(c.Body)+markers), Change: c}
+	// Reserve memory for the file to grow by a padded body and its markers.
+	room := len(c.Body) + len(c.Body)/4
+	if home := c.home(); home != nowhere && c.own[home].Stop == len(c.data) {
+		room = max(room-(c.own[home].Tail-c.own[home].Body), 0) // the last block does not move
+	}
+	p := planner{Script: patch.NewScript(disk, room+4*sectorSize), Change: c}
 	if len(disk) == 0 {
 		p.Write(0, c.data)
 	}
@@ -67,10 +71,13 @@ func (p *planner) plan() {
 
 	// Orphans go first, or a new End could pair with one and capture lines.
 	home := p.home()
-	for i, orphan := range p.own {
-		if orphan.Kind != Block && !p.isFence(i, home) {
+	p.Interleave(len(p.own), func(i int) {
+		if orphan := p.own[i]; orphan.Kind != Block && !p.isFence(i, home) {
 			p.eraseMarker(orphan.Start, orphan.Stop)
-		} else if p.mustTurn(orphan) {
+		}
+	})
+	for i, orphan := range p.own { // in order, so that no earlier Begin is left to pair with the new End
+		if p.isFence(i, home) && p.mustTurn(orphan) {
 			p.turnMarker(orphan)
 		}
 	}
@@ -81,11 +88,11 @@ func (p *planner) plan() {
 	start := p.placeBody()
 	p.rescan()
 	home = slices.IndexFunc(p.own, func(b Piece) bool { return b.Start == start })
-	for i, b := range p.own {
-		if b.Kind == Block && i != home {
+	p.Interleave(len(p.own), func(i int) {
+		if b := p.own[i]; b.Kind == Block && i != home {
 			p.erase(b, p.isFence(i, home))
 		}
-	}
+	})
 	p.eraseAdopted(adopted)
 	p.rescan()
 	p.cutFree()
@@ -222,7 +229,7 @@ func (p *planner) extend(b Piece, tail int) Piece {
 //	B old old E  ->  B new ... E  ->  B new E . E  ->  B new E ...
 func (p *planner) shrink(b Piece, text []byte) {
 	tail, size := b.Body+len(text), len(p.endMarker())
-	p.replaceBody(b, slices.Concat(text, p.freeLines(size, b.Tail-tail-size)))
+	p.replaceBody(b, append(text, p.freeLines(size, b.Tail-tail-size)...))
 	p.writeMarker(tail, p.endMarker())
 	p.eraseMarker(b.Tail, b.Stop)
 }

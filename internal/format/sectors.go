@@ -24,38 +24,75 @@ import (
 //  2. No name moves to an earlier sector, which a reader may have passed.
 //     This one is given up where the file would otherwise grow without end.
 
-// A floors maps a name, and a name with its address, to the start of the sector
-// that has it. The keys are hashes: a collision costs padding, nothing else.
-type floors map[uint64]int
+// A floor is the lowest offset at which a line obeys rule 2. A floorFunc must be
+// called for each line of the new body in order, and returns that line's floor.
+type floorFunc func(line []byte) int
 
 var seed = maphash.MakeSeed()
 
-// floorsOf says where the names in b stand. A name on several lines has the first.
-func (p *planner) floorsOf(b Piece) floors {
-	f, off := floors{}, b.Body
-	for line := range bytes.Lines(p.Data[b.Body:b.Tail]) {
+// floorsOf returns the floors for replacing the body of b.
+//
+// Most lines of a large block do not change, and are found by walking the old and
+// new bodies together. Only the other old lines are parsed and indexed by name.
+func (p *planner) floorsOf(b Piece) floorFunc {
+	// byName maps a name, and a name with its address, to 1 + the start of the first
+	// sector that has it. The keys are hashes, since a collision only costs padding.
+	byName := map[uint64]int{}
+	index := func(off, stop int) {
+		for line := range bytes.Lines(p.Data[off:stop]) {
+			if len(trimRight(line)) > 0 {
+				addr, names := ParseLine(string(line))
+				for _, name := range names {
+					for _, key := range [...]uint64{floorKey(addr, name), floorKey(netip.Addr{}, name)} {
+						byName[key] = cmp.Or(byName[key], sectorStart(off)+1)
+					}
+				}
+			}
+			off += len(line)
+		}
+	}
+	next := b.Body // the first old line that the walk has not passed
+	for line := range bytes.Lines(p.Body) {
+		if start, stop := findLine(p.Data[:b.Tail], next, line); start != nowhere {
+			index(next, start)
+			next = stop
+		}
+	}
+	index(next, b.Tail)
+
+	next = b.Body
+	return func(line []byte) (floor int) {
+		if start, stop := findLine(p.Data[:b.Tail], next, line); start != nowhere {
+			if next = stop; crosses(start, stop) {
+				return start // moving this line would move all the lines after it too
+			}
+			return sectorStart(start)
+		}
 		addr, names := ParseLine(string(line))
 		for _, name := range names {
-			for _, key := range [...]uint64{floorKey(addr, name), floorKey(netip.Addr{}, name)} {
-				f[key] = cmp.Or(f[key], sectorStart(off)+1) // 0 is for none
-			}
+			floor = max(floor, cmp.Or(byName[floorKey(addr, name)], byName[floorKey(netip.Addr{}, name)])-1)
 		}
-		off += len(line)
+		return floor
 	}
-	return f
 }
 
 func floorKey(addr netip.Addr, name string) uint64 {
 	return maphash.Comparable(seed, addr) ^ maphash.String(seed, name)
 }
 
-// of returns the least offset at which line keeps rule 2.
-func (f floors) of(line []byte) (least int) {
-	addr, names := ParseLine(string(line))
-	for _, name := range names {
-		least = max(least, cmp.Or(f[floorKey(addr, name)], f[floorKey(netip.Addr{}, name)])-1)
+// findLine looks for the entry line among the next few lines of data from off, and
+// returns the bounds of the match, or nowhere. It ignores padding.
+func findLine(data []byte, off int, line []byte) (start, stop int) {
+	const lookahead = 32 // lines; after a larger deletion, the rest of the block is indexed
+	if line = trimRight(line); len(line) == 0 || line[0] == '#' {
+		return nowhere, nowhere
 	}
-	return least
+	for n := 0; n < lookahead && off < len(data); n, off = n+1, stop {
+		if stop = LineStop(data, off); bytes.Equal(trimRight(data[off:stop]), line) {
+			return off, stop
+		}
+	}
+	return nowhere, nowhere
 }
 
 func sectorStart(off int) int { return off - off%sectorSize }
@@ -66,10 +103,14 @@ func crosses(start, stop int) bool { return sectorStart(stop-1) > start }
 // alignLines returns body as it is to stand at off: padded for rule 1, and as far as f
 // says, for rule 2. A line may stay across a boundary if it is there already,
 // since it is then not written. One that is longer than a sector has no choice.
-func (p *planner) alignLines(body []byte, off int, f floors) []byte {
-	text := make([]byte, 0, len(body))
+func (p *planner) alignLines(body []byte, off int, floorOf floorFunc) []byte {
+	text := make([]byte, 0, len(body)+len(body)/8+sectorSize) // room for typical padding
 	for line := range bytes.Lines(body) {
-		for least := f.of(line); ; {
+		least := 0
+		if floorOf != nil {
+			least = floorOf(line)
+		}
+		for {
 			at := off + len(text)
 			if crosses(at, at+len(line)) && len(line) <= sectorSize && !p.hasLine(at, line) {
 				least = max(least, sectorStart(at)+sectorSize)
@@ -174,4 +215,11 @@ func IsFree(line []byte) bool { return find(line, 0).Kind == Free }
 // saysNothing reports whether a line is padding or empty.
 func saysNothing(line []byte) bool { return len(trimRight(line)) == 0 || isPadding(line) }
 
-func trimRight(line []byte) []byte { return bytes.TrimRight(line, Blanks+"\n") }
+// trimRight removes trailing white space and the line ending. It runs several times
+// for each line of a block, and bytes.TrimRight is much slower.
+func trimRight(line []byte) []byte {
+	for len(line) > 0 && IsBlank(rune(line[len(line)-1])) {
+		line = line[:len(line)-1]
+	}
+	return line
+}

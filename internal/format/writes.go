@@ -92,8 +92,7 @@ func (p *planner) writeBody(b Piece, text []byte) {
 	require(len(text) == b.Tail-b.Body && !unterminated(text), "a body fills its block with whole lines")
 	require(len(p.exposed(b, text)) == 0, "no line across a boundary is overwritten")
 	if !bytes.Equal(text, p.Data[b.Body:b.Tail]) {
-		off, stop := max(b.Start-1, 0), LineStop(p.Data, b.Tail)
-		p.Do(patch.Step{Off: off, Old: p.Data[off:stop], New: slices.Concat(p.Data[off:b.Body], text, p.Data[b.Tail:stop])})
+		p.Do(patch.Step{Off: b.Body, Size: len(text), New: text, Lead: b.Body - max(b.Start-1, 0), Trail: LineStop(p.Data, b.Tail) - b.Tail})
 	}
 }
 
@@ -114,6 +113,7 @@ func (p *planner) blank(spans []span) {
 		spans[i].start, spans[i].stop = s.start+len(text)-len(bytes.TrimLeft(text, Blanks)), s.start+len(text)
 		require(bytes.IndexByte(text, '\n') < 0, "no newline is blanked")
 	}
+	p.Steps = slices.Grow(p.Steps, 3*len(spans))
 	for step := range 3 {
 		first := len(p.Steps)
 		for _, s := range spans {
@@ -184,5 +184,9 @@ func (p *planner) freeLines(sizes ...int) (text []byte) {
 
 // fillLine pads text with spaces to size bytes, counting eol.
 func fillLine(text string, size int, eol string) []byte {
-	return slices.Concat([]byte(text), bytes.Repeat([]byte(" "), size-len(text)-len(eol)), []byte(eol))
+	require(len(text)+len(eol) <= size, "a line has room for its text")
+	line := bytes.Repeat([]byte(" "), size)
+	copy(line[size-len(eol):], eol)
+	copy(line, text)
+	return line
 }

@@ -30,7 +30,8 @@ type File struct {
 // A patcher is the state of one call to Apply.
 type patcher struct {
 	File
-	wrote bool // whether any write has been attempted
+	wrote bool   // whether any write has been attempted
+	buf   []byte // reused by read
 
 	// want is the content that the file should have after the steps so far.
 	// The script relies on want[from:to], which includes the owner's markers.
@@ -60,14 +61,14 @@ func Apply(f File, before []byte, s patch.Script) (changed bool, err error) {
 		return true, nil
 	case err == interference.Collision:
 		return p.wrote, err
-	case err == interference.Early && (done == 0 || done < len(s.Steps) && len(s.Steps[done].Old) == 0):
+	case err == interference.Early && (done == 0 || done < len(s.Steps) && s.Steps[done].Size == 0):
 		// The step that failed is the first, or an append. Scripts append before
 		// they change the block's lines, so those lines are still the old ones.
 		return p.wrote, err
 	case err == interference.Early:
 		return p.wrote, interference.Late
 	default:
-		if undoErr := p.undo(s.Steps[:min(done+1, len(s.Steps))]); undoErr != nil {
+		if undoErr := p.undo(before, s.Steps[:min(done+1, len(s.Steps))]); undoErr != nil {
 			return p.wrote, fmt.Errorf("%w; undoing the change failed too: %v", err, undoErr)
 		}
 		return false, err
@@ -115,13 +116,14 @@ func (p *patcher) expect(off int, text []byte) error {
 	return nil
 }
 
-// do applies s, provided that the file still has s.Old at s.Off.
+// do applies s, provided that the range that it writes holds what it should.
 func (p *patcher) do(s patch.Step) error {
-	if err := p.expect(s.Off, s.Old); err != nil {
+	from, to := s.Off-s.Lead, s.Off+s.Size+s.Trail
+	if err := p.expect(from, p.want[from:to]); err != nil {
 		return err
 	}
-	if len(s.Old) != len(s.New) { // an append or a truncation, so the file must end after s.Old
-		switch more, err := p.read(s.Off+len(s.Old), 1); {
+	if s.Size != len(s.New) { // an append or a truncation, so the file must end here
+		switch more, err := p.read(to, 1); {
 		case err != nil:
 			return err
 		case len(more) > 0 && len(s.New) == 0:
@@ -130,44 +132,52 @@ func (p *patcher) do(s patch.Step) error {
 			return interference.Early
 		}
 	}
+	p.want = s.Apply(p.want)
+
 	// Whatever happens between the last check and the write goes unnoticed, so
 	// the quickest check comes last.
-	if len(s.Old) > 0 && sys.EndsBefore(p.Writer, s.Off) {
+	if s.Size > 0 && sys.EndsBefore(p.Writer, from) {
 		return interference.Early
 	}
 	var err error
 	switch p.wrote = true; {
 	case len(s.New) == 0:
 		err = p.Retry(func() error { return p.Writer.Truncate(int64(s.Off)) })
-	case len(s.Old) > 0:
-		_, err = p.Writer.WriteAt(s.New, int64(s.Off))
+	case s.Size > 0:
+		_, err = p.Writer.WriteAt(p.want[from:to], int64(from))
 	default:
 		if _, err = p.Appender.Write(s.New); err == nil {
 			err = p.expect(s.Off, s.New) // another program may have appended first
 		}
 	}
-	if p.want != nil {
-		p.want = slices.Replace(p.want, s.Off, s.Off+len(s.Old), s.New...)
-	}
 	return err
 }
 
-// undo reverses steps, the last of which may be partly done. The file passes
-// through the same states as on the way forward, so a crash is equally harmless.
-func (p *patcher) undo(steps []patch.Step) error {
-	p.want = nil
-	for _, s := range slices.Backward(steps) {
-		found, err := p.read(s.Off, max(len(s.Old), len(s.New))+1)
-		if len(s.Old) == len(s.New) {
-			found = found[:min(len(found), len(s.Old))]
+// undo reverses steps, the last of which may be partly done, to restore before.
+// The file passes through the same states as on the way forward, so a crash is
+// equally harmless.
+func (p *patcher) undo(before []byte, steps []patch.Step) error {
+	// Steps do not record what they replace, so replay them to find out.
+	replaced := make([][]byte, len(steps))
+	p.want = append(p.want[:0], before...)
+	for i, s := range steps {
+		replaced[i] = bytes.Clone(p.want[s.Off : s.Off+s.Size])
+		p.want = s.Apply(p.want)
+	}
+
+	for i, s := range slices.Backward(steps) {
+		found, err := p.read(s.Off, max(s.Size, len(s.New))+1)
+		if s.Size == len(s.New) {
+			found = found[:min(len(found), s.Size)]
 		}
+		p.want = slices.Replace(p.want, s.Off, s.Off+len(s.New), found...)
 		switch {
-		case err != nil || bytes.Equal(found, s.Old):
-		case len(s.Old) == 0 && !bytes.HasPrefix(s.New, found), len(s.New) == 0 && len(found) > 0,
-			len(s.Old) == len(s.New) && len(found) != len(s.Old):
+		case err != nil || bytes.Equal(found, replaced[i]):
+		case s.Size == 0 && !bytes.HasPrefix(s.New, found), len(s.New) == 0 && len(found) > 0,
+			s.Size == len(s.New) && len(found) != s.Size:
 			err = interference.Late // another program has changed the file's size
 		default: // write only what differs, since the rest may lie past a limit on file size
-			err = p.do(patch.Step{Off: s.Off, Old: found, New: s.Old}.Trim())
+			err = p.do(patch.Replace(s.Off, found, replaced[i]))
 		}
 		if kind, ok := err.(interference.Kind); ok {
 			return fmt.Errorf("another program interfered: %v", kind)
@@ -182,12 +192,12 @@ func (p *patcher) undo(steps []patch.Step) error {
 	return nil
 }
 
-// read returns up to size bytes at off.
+// read returns up to size bytes at off. They are valid until the next call.
 func (p *patcher) read(off, size int) ([]byte, error) {
-	buf := make([]byte, size)
-	n, err := p.Writer.ReadAt(buf, int64(off))
+	p.buf = slices.Grow(p.buf[:0], size)
+	n, err := p.Writer.ReadAt(p.buf[:size], int64(off))
 	if err == io.EOF {
 		err = nil
 	}
-	return buf[:n], err
+	return p.buf[:n], err
 }

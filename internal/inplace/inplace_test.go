@@ -20,12 +20,13 @@ func open(t *testing.T, path string, flag int) *os.File {
 // These are the moments between two steps, which no callback can reach.
 func TestStepsYieldToWritersWithNoLock(t *testing.T) {
 	for name, c := range map[string]struct {
-		step patch.Step
-		want error
+		before string
+		step   patch.Step
+		want   error
 	}{
-		"append after theirs":     {patch.Step{Off: 5, New: []byte("new\n")}, interference.Early},
-		"truncate before theirs":  {patch.Step{Off: 0, Old: []byte("ours\n")}, nil},
-		"overwrite what has gone": {patch.Step{Off: 5, Old: []byte("was"), New: []byte("new")}, interference.Early},
+		"append after theirs":     {"ours\n", patch.Step{Off: 5, New: []byte("new\n")}, interference.Early},
+		"truncate before theirs":  {"ours\n", patch.Step{Off: 0, Size: 5}, nil},
+		"overwrite what has gone": {"ours\nwas", patch.Step{Off: 5, Size: 3, New: []byte("new")}, interference.Early},
 	} {
 		const content = "ours\ntheirs\n"
 		path := tk.Scratch(t, content)
@@ -33,7 +34,7 @@ func TestStepsYieldToWritersWithNoLock(t *testing.T) {
 			Path: path, Info: tk.Stat(t, path), Writer: open(t, path, os.O_RDWR), Appender: open(t, path, os.O_WRONLY|os.O_APPEND),
 			Retry: func(op func() error) error { return op() },
 		}
-		if _, err := inplace.Apply(f, []byte(content), patch.Script{Steps: []patch.Step{c.step}, To: len(content)}); err != c.want {
+		if _, err := inplace.Apply(f, []byte(c.before), patch.Script{Steps: []patch.Step{c.step}}); err != c.want {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 		tk.Want(t, path, content)

@@ -1,5 +1,5 @@
-// Package patch describes a change to a file as a list of small writes. It
-// knows no file format and does no I/O.
+// Package patch describes a change to a file as a list of writes. It knows no
+// file format and does no I/O.
 package patch
 
 import (
@@ -8,38 +8,46 @@ import (
 	"slices"
 )
 
-// A Step replaces Old with New at an offset. The two are equally long, except
-// that an append has no Old and a truncation has no New.
+// A Step replaces the Size bytes at Off with New. There are three kinds: an
+// overwrite has Size == len(New), an append has Size == 0, and a truncation has no New.
 type Step struct {
-	Off      int
-	Old, New []byte
+	Off, Size int
+	New       []byte
 
-	// Joined is set if the step may reach the disk before the one ahead of it.
-	// Otherwise that one is synced first.
+	// Lead and Trail are the numbers of bytes before and after an overwrite
+	// that must be written again, unchanged, in the same system call.
+	Lead, Trail int
+
+	// Joined is set if the step may reach the disk before the previous one.
+	// Otherwise the previous one is synced first.
 	Joined bool
 }
 
-// Trim returns s less the bytes at either end that it would not change.
-func (s Step) Trim() Step {
-	if len(s.Old) == len(s.New) {
-		for len(s.New) > 0 && s.New[0] == s.Old[0] {
-			s.Off, s.Old, s.New = s.Off+1, s.Old[1:], s.New[1:]
+// Replace returns the step that replaces old, which is at off, with text. An
+// overwrite omits the bytes at either end that do not change.
+func Replace(off int, old, text []byte) Step {
+	if len(old) == len(text) {
+		for len(text) > 0 && text[0] == old[0] {
+			off, old, text = off+1, old[1:], text[1:]
 		}
-		for n := len(s.New) - 1; n >= 0 && s.New[n] == s.Old[n]; n-- {
-			s.Old, s.New = s.Old[:n], s.New[:n]
+		for n := len(text) - 1; n >= 0 && text[n] == old[n]; n-- {
+			old, text = old[:n], text[:n]
 		}
 	}
-	return s
+	return Step{Off: off, Size: len(old), New: text}
 }
 
-// A Script records the steps of a write in place, and what they lead to.
+// Apply modifies data as s would modify a file, and returns the result.
+func (s Step) Apply(data []byte) []byte { return slices.Replace(data, s.Off, s.Off+s.Size, s.New...) }
+
+// A Script records the steps of an in-place write, and their result.
 type Script struct {
 	Data  []byte // the file after the steps so far
 	Steps []Step
-	Peak  int // the largest size on the way
+	Peak  int // the largest size that the file reaches
 
 	// From and To bound the bytes that the steps write or rely on. If another
-	// program changes any of them, the rest of the script is void.
+	// program changes any of them, the rest of the script must not run.
 	From, To int
 }
 
@@ -48,66 +56,84 @@ func NewScript(data []byte, room int) Script {
 	return Script{Data: append(make([]byte, 0, len(data)+room), data...), From: math.MaxInt}
 }
 
-// Rely notes that the script relies on the bytes from off to stop.
+// Rely records that the script relies on the bytes from off to stop.
 func (s *Script) Rely(off, stop int) { s.From, s.To = min(s.From, off), max(s.To, stop) }
 
-// Join lets the steps from index first on share one sync.
+// Join lets the steps from index first onward share one sync.
 func (s *Script) Join(first int) {
 	for i := first + 1; i < len(s.Steps); i++ {
 		s.Steps[i].Joined = true
 	}
 }
 
-// Write appends text if off is the end of the file. Otherwise it overwrites
-// the range that differs, if any.
+// Interleave calls task n times, and then reorders the steps that it added so that
+// the tasks share their syncs. The steps of each task keep their order. The tasks
+// must only overwrite, and must not depend on each other.
+func (s *Script) Interleave(n int, task func(i int)) {
+	var rounds [][]Step // rounds[r] holds what each task writes before its sync number r
+	start := len(s.Steps)
+	for i := range n {
+		task(i)
+		r := -1
+		for _, step := range s.Steps[start:] {
+			if !step.Joined {
+				r++
+			}
+			if r == len(rounds) {
+				rounds = append(rounds, nil)
+			}
+			step.Joined = len(rounds[r]) > 0
+			rounds[r] = append(rounds[r], step)
+		}
+		s.Steps = s.Steps[:start]
+	}
+	for _, round := range rounds {
+		s.Steps = append(s.Steps, round...)
+	}
+}
+
+// Write appends text if off is the end of the file. Otherwise it overwrites the
+// range that differs, if there is one. The caller must not modify text afterwards.
 func (s *Script) Write(off int, text []byte) {
-	step := Step{Off: off, New: text}
-	if off < len(s.Data) {
-		step = Step{Off: off, Old: s.Data[off : off+len(text)], New: text}.Trim()
-	}
-	if len(step.New) > 0 {
-		s.Do(step)
-	}
+	s.Do(Replace(off, s.Data[off:min(off+len(text), len(s.Data))], text))
 }
 
 // Truncate cuts the file off at size.
-func (s *Script) Truncate(size int) { s.Do(Step{Off: size, Old: s.Data[size:]}) }
+func (s *Script) Truncate(size int) { s.Do(Step{Off: size, Size: len(s.Data) - size}) }
 
-// Do adds a step as it is.
+// Do adds step, unless it is empty.
 func (s *Script) Do(step Step) {
-	step.Old = bytes.Clone(step.Old)
+	if step.Size+len(step.New) == 0 {
+		return
+	}
 	s.Steps = append(s.Steps, step)
-	s.Data = slices.Replace(s.Data, step.Off, step.Off+len(step.Old), step.New...)
+	s.Data = step.Apply(s.Data)
 	s.Peak = max(s.Peak, len(s.Data))
-	s.Rely(max(step.Off-1, 0), step.Off+max(len(step.Old), len(step.New))) // from the newline before it
+	s.Rely(max(step.Off-step.Lead-1, 0), step.Off+max(step.Size, len(step.New))+step.Trail) // from the newline before it
 }
 
-// A Content is any bytes that are to be the whole of a file.
+// A Content is the complete new content of a file, in any format.
 type Content []byte
 
-// Whole returns c as the one part of the new file.
+// Whole returns c as the only part of the new file.
 func (c Content) Whole() [][]byte { return [][]byte{c} }
 
-// InPlace returns the steps from before to c. The file grows first, so that a
-// full disk changes nothing, and is truncated last. What is claimed or given up
-// holds empty lines meanwhile, which do no harm if they are left behind.
+// InPlace returns the steps that turn before into c. The file grows first, so that
+// a full disk changes nothing, and is truncated last. In between, the space that is
+// added or removed holds empty lines, which are harmless if a crash leaves them.
 func (c Content) InPlace(before []byte) (Script, error) {
 	common := min(len(before), len(c))
 	emptyLines := bytes.Repeat([]byte("\n"), max(len(before), len(c))-common)
-	s := Script{Data: append(make([]byte, 0, common+len(emptyLines)), c...), Peak: len(c), To: common + len(emptyLines)}
-	add := func(step Step) { // with no copy, since the whole file may differ
-		if step = step.Trim(); len(step.Old)+len(step.New) > 0 {
-			s.Steps = append(s.Steps, step)
-		}
-	}
+	s := NewScript(before, max(len(c)-len(before), 0))
+	s.Rely(0, len(before))
 	if len(c) > common {
-		add(Step{Off: common, New: emptyLines})
-		add(Step{Old: before, New: c[:common]})
-		add(Step{Off: common, Old: emptyLines, New: c[common:]})
+		s.Write(common, emptyLines)
+		s.Write(0, c[:common])
+		s.Write(common, c[common:])
 	} else {
-		add(Step{Old: before[:common], New: c})
-		add(Step{Off: common, Old: before[common:], New: emptyLines})
-		add(Step{Off: common, Old: emptyLines})
+		s.Write(0, c)
+		s.Write(common, emptyLines)
+		s.Truncate(common)
 	}
 	return s, nil
 }

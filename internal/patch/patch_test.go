@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -13,10 +12,10 @@ func FuzzContent(f *testing.F) {
 		disk := string(before)
 		script, _ := Content(after).InPlace(before)
 		for _, s := range script.Steps {
-			if !strings.HasPrefix(disk[s.Off:], string(s.Old)) {
+			if s.Size != len(s.New) && s.Off+s.Size != len(disk) {
 				t.Fatalf("step %+v does not fit %q", s, disk)
 			}
-			disk = disk[:s.Off] + string(s.New) + disk[s.Off+len(s.Old):]
+			disk = disk[:s.Off] + string(s.New) + disk[s.Off+s.Size:]
 			if len(disk) < min(len(before), len(after)) {
 				t.Fatalf("the file shrank to %q on the way", disk)
 			}
