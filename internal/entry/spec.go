@@ -48,7 +48,7 @@ func splitSpec(spec string) (Entry, error) {
 	return Entry{Addr: addr, Names: fields(strings.ReplaceAll(p.names, ";", " "))}, nil
 }
 
-// A pair is a spec of the form NAMES=ADDRESS or NAMES:ADDRESS, taken apart.
+// A pair holds the parts of a spec of the form NAMES=ADDRESS or NAMES:ADDRESS.
 type pair struct {
 	names, separator, addr string
 	splitsAddr             bool // the separator may be the first colon of an IPv6 address
@@ -85,8 +85,9 @@ func (p pair) diagnose(words []string) error {
 	return fmt.Errorf("%s is not an IP address", Quote(p.addr))
 }
 
-// startsIPv6 reports whether name is all digits, or the first group of a
-// global, private, link-local, site-local or multicast address.
+// startsIPv6 reports whether name could be the start of an IPv6 address: it is
+// all digits, or it is the first group of a global, private, link-local,
+// site-local or multicast address.
 func startsIPv6(name string) bool {
 	addr, err := netip.ParseAddr(name + "::")
 	return strings.Trim(name, "0123456789") == "" || strings.EqualFold(name, "fec0") ||

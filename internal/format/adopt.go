@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Adopt picks the lines and names, outside every block, that an update takes
-// away. It is hostsfile.Adopt, checked, and with no blanks around its texts.
+// Adopt selects the lines and names outside every block that an update removes.
+// It is a hostsfile.Adopt that has been checked, and whose comments have no
+// surrounding white space.
 type Adopt struct {
 	Begin, End string
 	Tag        string
@@ -15,31 +16,38 @@ type Adopt struct {
 	SameNames  bool
 }
 
-// An adoptedLine is a line that is adopted, or some of whose names are.
+// An adoptedLine is a line that is adopted, completely or in part.
 type adoptedLine struct {
-	Piece        // Line, Start and Stop
-	names []span // if it is picked by name
-	whole bool
+	Piece        // only Line, Start and Stop are set
+	names []span // the adopted names, if the line was matched by name
+	whole bool   // whether the entire line is removed
 
-	// In place, lines go in three rounds. A section's own two lines go in the
-	// later two, so that after a crash they still show what is left.
+	// round orders the erasing of lines in place, and is 0, 1 or 2. The two lines
+	// that delimit a section are erased in rounds 1 and 2, after its contents, so
+	// that the next update can still find the section after a crash.
 	round int
 }
 
-// An adopter follows the sections while Survey passes through a file. A section
-// runs from the adopted tool's Begin line to its End line.
+// An adopter tracks sections while Survey scans a file. A section runs from an
+// old tool's begin line (Adopt.Begin) to its end line (Adopt.End). A begin line
+// is unmatched if a marker or a second begin line comes before any end line.
 //
-// This update must not make a lone Begin and a later lone End face each other, or
-// the next would adopt the foreign lines between. So a section between them
-// leaves its own two lines behind, and the owner's markers there are a fence.
+// An update must not remove everything that separates an unmatched begin line
+// from a later unmatched end line. The two would then form a section, and the
+// next update would adopt the foreign lines between them. So if a section lies
+// between two such lines, its own begin and end lines are kept, and if the
+// owner's markers lie between them, one is kept as a fence.
 type adopter struct {
-	open, lone *mark // the latest Begin, while it may yet be closed; and one that was not
+	open *mark // the most recent begin line, if an end line can still match it
+	lone *mark // an earlier begin line that was left unmatched
 }
 
-// A mark is an offset, and the lengths of a layout's lists when Survey got there.
+// A mark records the offset of a begin line, and the lengths of the layout's
+// lists when Survey reached it.
 type mark struct{ off, own, free, adopted int }
 
-// adopt looks at the lines from off to stop, which hold no piece.
+// adopt records which lines between off and stop are adopted. That range
+// contains no marker or free line.
 func (l *Layout) adopt(a *adopter, off, stop int) {
 	if l.rule.Begin == "" && l.rule.Tag == "" && l.rule.Name == nil {
 		return
@@ -64,7 +72,7 @@ func (l *Layout) adopt(a *adopter, off, stop int) {
 	}
 }
 
-// butLocalhost returns pick, less the one name that is never adopted on its own.
+// butLocalhost returns a picker that is like pick, but never selects localhost.
 func butLocalhost(pick picker) picker {
 	return func(addr netip.Addr, name string) bool { return NameKey(name) != "localhost" && pick(addr, name) }
 }
@@ -77,14 +85,14 @@ func (l *Layout) wholeLine(off int) adoptedLine {
 	return t
 }
 
-// interrupt is for a marker or a second Begin, which leave an open Begin lone.
+// interrupt marks the open begin line, if there is one, as unmatched.
 func (a *adopter) interrupt() {
 	if a.open != nil {
 		a.open, a.lone = nil, a.open
 	}
 }
 
-// closeSection is for an End line that stops at stop.
+// closeSection handles the old tool's end line, which ends at offset stop.
 func (l *Layout) closeSection(a *adopter, stop int) {
 	switch {
 	case a.open != nil:
@@ -92,14 +100,15 @@ func (l *Layout) closeSection(a *adopter, stop int) {
 		for off := a.open.off; off < stop; off = LineStop(l.data, off) {
 			l.adopted = append(l.adopted, l.wholeLine(off))
 		}
-		// Tools cope better with a lone End, so the Begin goes first, unless
-		// the End would then close an earlier, lone Begin.
+		// After a crash, old tools cope better with an unmatched end line than with an
+		// unmatched begin line, so the begin line is erased first. The order is
+		// reversed if the end line would then match an earlier, unmatched begin line.
 		begin, end := &l.adopted[a.open.adopted], &l.adopted[len(l.adopted)-1]
 		if begin.round, end.round = 1, 2; a.lone != nil {
 			begin.round, end.round = 2, 1
 		}
 		a.open = nil
-	case a.lone != nil:
+	case a.lone != nil: // keep the lines that separate the two unmatched lines; see adopter
 		l.adopted = append(l.adopted[:a.lone.adopted], slices.DeleteFunc(l.adopted[a.lone.adopted:], func(t adoptedLine) bool {
 			return t.round > 0 || saysNothing(l.data[t.Start:t.Stop])
 		})...)
@@ -110,7 +119,8 @@ func (l *Layout) closeSection(a *adopter, stop int) {
 	}
 }
 
-// adoptedText returns what is taken, as lines.
+// adoptedText returns the adopted lines. For a line that is adopted in part, it
+// returns the address and the adopted names.
 func (l Layout) adoptedText() []byte {
 	var text []byte
 	for _, t := range l.adopted {
@@ -127,7 +137,8 @@ func (l Layout) adoptedText() []byte {
 	return text
 }
 
-// withSameNames returns c with the names adopted too that its block has or gets.
+// withSameNames returns c, extended to adopt each name that is in the old or
+// the new block.
 func (c Change) withSameNames() Change {
 	c.adopted = nil
 	has, gets := NamesIn(string(c.Text())), NamesIn(string(c.Body))
@@ -142,9 +153,10 @@ func (c Change) withSameNames() Change {
 	return c
 }
 
-// blankDroppedNames blanks the adopted names that the block has and is about to lose.
-// Once it has lost them, the update after a crash could not tell that they are
-// the owner's. So they alone go before the block is written.
+// blankDroppedNames overwrites with spaces the adopted names that the block is
+// about to lose. It runs before the block is written. Otherwise, after a crash,
+// the names would no longer be in the block, and the next update could not tell
+// that they are the owner's.
 func (p *planner) blankDroppedNames(lines []adoptedLine) {
 	var early []adoptedLine
 	for _, t := range lines {
@@ -156,7 +168,8 @@ func (p *planner) blankDroppedNames(lines []adoptedLine) {
 	p.blankAdopted(early)
 }
 
-// eraseAdopted blanks what is adopted, and makes free space of whole lines.
+// eraseAdopted overwrites the adopted text with spaces, and then turns each run
+// of entirely adopted lines into free space.
 //
 //	X old old X  ->  X ___ ___ X  ->  X ....... X
 func (p *planner) eraseAdopted(lines []adoptedLine) {

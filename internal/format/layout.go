@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// A Layout is a file as one owner sees it.
+// A Layout describes a file from the point of view of one owner.
 //
-// An update drops the owner's orphans and extra blocks, but for a fence: a
-// marker without which two orphans of another owner would become a block.
+// An update removes the owner's orphans and extra blocks, with one exception.
+// If removing a marker would let two orphans of another owner pair up into a
+// block, the marker is kept. Such a marker is called a fence:
 //
 //	# Begin ... b            an orphan, since the next marker is not b's End
 //	192.0.2.9 mine.test
@@ -18,23 +19,26 @@ type Layout struct {
 	data       []byte
 	owner, eol string
 	rule       Adopt
-	adopted    []adoptedLine // what rule picks
+	adopted    []adoptedLine // the lines that rule matches
 	own        []Piece       // the owner's blocks and orphans
 	free       []Piece       // runs of free lines outside every block
 
-	// If own[i:j+1] is all that stands between two such orphans, or between
-	// an adopted tool's lone lines (see adopter), fences[j] is i.
+	// fences records where a fence is needed. fences[j] == i means that own[i]
+	// through own[j] are the only pieces between two lines that must not pair up,
+	// so one of them has to remain. The two lines are another owner's orphans, or
+	// an old tool's unmatched section lines (see adopter).
 	fences map[int]int
 }
 
 // nowhere is the index or offset of a block that does not exist.
 const nowhere = -1
 
-// Survey returns the layout of data for owner. New lines will end in eol.
+// Survey scans data and returns its layout for owner. New lines will end in
+// eol.
 func Survey(data []byte, owner, eol string, rule Adopt) Layout {
 	l := Layout{data: data, owner: owner, eol: eol, rule: rule, fences: map[int]int{}}
-	var other Piece // the latest piece of another owner
-	var since int   // the index of the first own piece after it
+	var other Piece // the most recent piece of another owner
+	var since int   // the index in l.own of the first piece after other
 	var sections adopter
 	off := 0
 	for p := range Pieces(data) {
@@ -63,32 +67,35 @@ func Survey(data []byte, owner, eol string, rule Adopt) Layout {
 func (l Layout) beginMarker() []byte { return []byte(BeginPrefix + l.owner + BeginSuffix + l.eol) }
 func (l Layout) endMarker() []byte   { return []byte(endPrefix + l.owner + l.eol) }
 
-// isFence reports whether the last marker of own[i] must stay. It need not if
-// own[home], which stays anyway, stands between the same two orphans.
+// isFence reports whether the last marker of own[i] must be kept as a fence.
+// That is unnecessary if the block own[home], which is kept anyway, lies
+// between the same two orphans.
 func (l Layout) isFence(i, home int) bool {
 	first, ok := l.fences[i]
 	return ok && (home < first || home > i)
 }
 
-// mustTurn reports whether the fence p is a Begin that has to become an End.
-// Between an adopted tool's lone lines, no marker follows it:
+// mustTurn reports whether the fence p is a Begin that must be turned into an
+// End. A Begin is a safe fence only if another owner's marker follows it.
+// Between an old tool's section lines, none does:
 //
 //	# <tool>
 //	# Begin ... a            the fence
 //	# </tool>
-//	192.0.2.9 mine.test      a's next End, behind this, would capture it
+//	192.0.2.9 mine.test      a later End of a would capture this line
 func (l Layout) mustTurn(p Piece) bool { return p.Kind == Begin && l.rule.Begin != "" }
 
-// A Change gives the owner of a Layout one block with Body, or none if Body is
-// empty. Each line of Body ends in the layout's line ending.
+// A Change replaces the owner's blocks with one block that contains Body, or
+// removes them if Body is empty. Each line of Body ends in the layout's line
+// ending.
 type Change struct {
 	Layout
 	Body    []byte
-	exact   bool   // whether empty lines and the width of gaps count
-	dropped picker // the names that the block loses, if SameNames is set
+	exact   bool   // whether empty lines and the spacing between words count as a difference
+	dropped picker // selects the names that the block is about to lose; nil unless SameNames is set
 }
 
-// Change returns the change to body.
+// Change returns the change that gives the block body. See SameBody for exact.
 func (l Layout) Change(body []byte, exact bool) Change {
 	c := Change{Layout: l, Body: body, exact: exact}
 	if l.rule.SameNames {
@@ -97,7 +104,9 @@ func (l Layout) Change(body []byte, exact bool) Change {
 	return c
 }
 
-// home returns the index in own of the block that is to hold Body: the first.
+// home returns the index in c.own of the block that will hold Body, which is
+// the owner's first block. It returns nowhere if there is no block or Body is
+// empty.
 func (c Change) home() int {
 	if len(c.Body) == 0 {
 		return nowhere
@@ -105,7 +114,7 @@ func (c Change) home() int {
 	return slices.IndexFunc(c.own, func(p Piece) bool { return p.Kind == Block })
 }
 
-// Done reports whether the file is already as wanted.
+// Done reports whether the file already has the content that c asks for.
 func (c Change) Done() bool {
 	home := c.home()
 	for i, p := range c.own {
@@ -141,8 +150,9 @@ func SameBody(old, body []byte, exact bool) bool {
 	return len(body) == 0
 }
 
-// Whole returns the parts of the file that a rename publishes: the block has no
-// padding, and there is no free space. The parts share memory with the old file.
+// Whole returns the complete new file, as parts to be concatenated. The owner's
+// block has no padding, and all free space is dropped. The parts share memory
+// with the old file.
 func (c Change) Whole() [][]byte {
 	type edit struct {
 		Piece
@@ -150,8 +160,9 @@ func (c Change) Whole() [][]byte {
 	}
 	block := [][]byte{c.beginMarker(), c.Body, c.endMarker()}
 
-	// A new block takes the place of an adopted section, or else of an orphan,
-	// so that it comes before the lines that those came before.
+	// Resolvers use the first line that has a name. So that the owner's entries
+	// keep their precedence over later lines, a new block takes the place of the
+	// first adopted section or, if there is none, of the owner's first orphan.
 	home, section := c.home(), nowhere
 	if home == nowhere && len(c.Body) > 0 {
 		if len(c.own) == 0 || len(c.fences) == 0 {
@@ -194,7 +205,7 @@ func (c Change) Whole() [][]byte {
 	off := 0
 	for _, e := range edits {
 		if e.with == nil && !e.bare() {
-			e.with = [][]byte{[]byte(c.eol)} // or its BOM or NULs would hide the next line
+			e.with = [][]byte{[]byte(c.eol)} // keep the line, or its BOM or NULs would hide the next one
 		}
 		parts, off = append(append(parts, c.data[off:e.Start]), e.with...), e.Stop
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// ParseLine reads a line as resolvers do: an address and any names, up to a
-// comment. There are no names if the line is no entry.
+// ParseLine parses a line as resolvers do: an address and then names, up to any
+// comment. If the line is not an entry, names is nil.
 func ParseLine(line string) (addr netip.Addr, names []string) {
 	if words := Words(line); len(words) > 1 {
 		if addr, err := netip.ParseAddr(words[0]); err == nil {
@@ -36,11 +36,12 @@ func nextWord(line string, off int) (start, stop int) {
 	return start, stop
 }
 
-// A picker chooses among the names of an entry.
+// A picker reports whether to select one name of an entry.
 type picker = func(addr netip.Addr, name string) bool
 
-// pickNames returns the names that pick chooses in line, which stands at off,
-// and whether those are all. Each span includes the gap that goes with the name:
+// pickNames returns the spans of the names that pick selects in line, and
+// reports whether it selected all of them. off is the offset of line in the
+// file. Each span includes the white space to remove with the name:
 //
 //	192.0.2.1 [a ]b[ c] # note
 func pickNames(line string, off int, pick picker) (spans []span, all bool) {

@@ -10,15 +10,17 @@ import (
 )
 
 // This file decides where a block goes when the file is written in place, and
-// in what order. The writes themselves are in writes.go.
+// in which order the writes happen. The writes themselves are in writes.go.
 //
-// In the pictures, B and E are the owner's markers, "old" and "new" its lines,
-// dots are free lines, underscores are padding and X is a foreign line.
+// In the pictures, B and E are the owner's markers, "old" and "new" are its
+// lines, dots are free lines, underscores are padding and X is a foreign line.
 //
-// An End is written before its Begin and erased after it, because an older
-// etcd-manager deletes from a lone Begin of its own to the end of the file.
+// An End is always written before its Begin and erased after it. Older releases
+// of etcd-manager delete everything from an unmatched Begin to the end of the
+// file.
 
-// A planner has the steps so far, and the layout as of the last rescan.
+// A planner holds the steps planned so far, and the layout as of the last
+// rescan.
 type planner struct {
 	patch.Script
 	Change
@@ -28,10 +30,12 @@ type planner struct {
 	oldEnd int
 }
 
-// InPlace returns the steps that make c in a file that holds disk. That is the
-// surveyed content, or else nothing, and then the content is written first.
+// InPlace returns the steps that apply c to a file whose content is disk.
+// Normally disk is the content that was surveyed. If disk is empty, the steps
+// begin by writing that content, which is then File.Initial.
 //
-// An error is a fault in this package. Planning writes nothing, so it is harmless.
+// An error indicates a bug in this package. The file is unharmed, since
+// planning writes nothing.
 func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 	defer func() {
 		switch failed := recover().(type) {
@@ -63,13 +67,14 @@ func (p *planner) plan() {
 	for _, own := range p.own {
 		p.Rely(own.Line, own.Stop)
 	}
-	adopted := p.adopted // foreign lines do not move, so their offsets hold
+	adopted := p.adopted // foreign lines never move, so these offsets stay valid
 	if n, m := len(p.own), len(adopted); n > 0 && p.own[n-1].Stop == len(p.Data) || m > 0 && adopted[m-1].Stop == len(p.Data) {
 		p.terminate()
 	}
 	p.blankDroppedNames(adopted)
 
-	// Orphans go first, or a new End could pair with one and capture lines.
+	// Erase the orphans first. Otherwise a new End could pair with an orphan Begin
+	// and capture foreign lines.
 	home := p.home()
 	p.Interleave(len(p.own), func(i int) {
 		if orphan := p.own[i]; orphan.Kind != Block && !p.isFence(i, home) {
@@ -84,7 +89,7 @@ func (p *planner) plan() {
 	p.rescan()
 	p.oldEnd = len(p.Data)
 
-	// The new block is durable before any old one, or the rest of what is adopted, goes.
+	// The new block must be on disk before old blocks and adopted lines are erased.
 	start := p.placeBody()
 	p.rescan()
 	home = slices.IndexFunc(p.own, func(b Piece) bool { return b.Start == start })
@@ -98,12 +103,14 @@ func (p *planner) plan() {
 	p.cutFree()
 }
 
-// rescan updates the layout. Of what is adopted, only sections bear on that.
+// rescan updates the layout after some steps. It looks for adopted sections,
+// because they affect fences and free space, but not for other adopted lines.
 func (p *planner) rescan() {
 	p.Layout = Survey(p.Data, p.owner, p.eol, Adopt{Begin: p.rule.Begin, End: p.rule.End})
 }
 
-// placeBody makes some block hold Body, and returns where that block starts.
+// placeBody writes Body to the existing block or to a new one, and returns the
+// offset at which that block starts.
 func (p *planner) placeBody() int {
 	if len(p.Body) == 0 {
 		return nowhere
@@ -114,32 +121,35 @@ func (p *planner) placeBody() int {
 	}
 	b := p.own[home]
 
-	// Keeping names in their sectors leaves gaps where lines have gone. When
-	// those get out of hand, the block is packed, at the risk of a missed lookup.
+	// Keeping each name in its sector leaves gaps where lines were removed. If the
+	// gaps become too large, the block is packed instead, although a concurrent
+	// lookup may then miss a name.
 	text := p.alignLines(p.Body, b.Body, p.floorsOf(b))
 	size := len(p.beginMarker()) + len(p.Body) + len(p.endMarker())
 	if gaps := len(text) - len(p.Body); gaps > size || gaps > size/2 && p.tooSparse(0) {
 		text = p.alignLines(p.Body, b.Body, nil)
 	}
 
-	// The rest of an End can only read as an entry if the owner has a space in it.
+	// A reader that continues from the old end of the file may see only the last
+	// part of the End marker. That part can look like an entry only if the owner's
+	// name contains a space.
 	if at := b.Body + len(text); at < p.oldEnd && p.oldEnd < at+len(p.endMarker()) && at != b.Tail && strings.Contains(p.owner, " ") {
 		text = p.padTo(text, b.Body, p.oldEnd)
 	}
 
 	tail := b.Body + len(text)                   // where the End belongs
-	aside := tail + len(p.endMarker()) + minFree // where an old End is out of its way
+	aside := tail + len(p.endMarker()) + minFree // the first offset at which the old End leaves room for the new one
 	switch {
-	case tail != b.Tail && b.Stop == len(p.Data): // the last block ends with its last line
+	case tail != b.Tail && b.Stop == len(p.Data): // the block is last in the file, so it is resized to fit
 		if b.Tail < aside {
 			b = p.extend(b, aside)
 		}
 		p.shrink(b, text)
 		return b.Start
-	case b.Tail-b.Body-len(p.Body) > size && b.Tail >= aside: // it would be mostly padding
+	case b.Tail-b.Body-len(p.Body) > size && b.Tail >= aside: // the block would be mostly padding
 		p.shrink(b, text)
 		return b.Start
-	case tail > b.Tail:
+	case tail > b.Tail: // the block must grow into the free space after it, if there is any
 		if i := slices.IndexFunc(p.free, func(f Piece) bool { return f.Start == b.Stop }); i >= 0 {
 			tail = p.endIn(p.free[i], max(tail, b.Stop+minFree))
 		} else {
@@ -159,9 +169,10 @@ func (p *planner) placeBody() int {
 	return b.Start
 }
 
-// tooSparse reports whether, with extra bytes more, over half of the file would
-// be padding and free space. From there on blocks are packed, and may move to an
-// earlier place, which keeps the file within 3 times its content.
+// tooSparse reports whether more than half of the file would be padding and
+// free space if it grew by extra bytes. If so, blocks are packed and may move
+// to an earlier offset, which keeps the file within 3 times the size of its
+// content.
 func (p *planner) tooSparse(extra int) bool {
 	live := 0
 	for line := range bytes.Lines(p.Data) {
@@ -172,16 +183,20 @@ func (p *planner) tooSparse(extra int) bool {
 	return len(p.Data)+extra > 2*live
 }
 
-// insert adds a block with Body in the first free space that fits, or else at
-// the end. It goes at or after from, which for a block that moves is its old
-// place: a reader could pass an earlier one too soon, and reach the old too late.
+// insert writes a new block with Body into the first free space that is large
+// enough, or else at the end of the file. It returns the block's offset.
+//
+// The free space must start at or after from. A block that moves passes its old
+// offset, because a reader could pass an earlier offset before the new block is
+// there, and reach the old offset after the old block is gone.
 func (p *planner) insert(from int) int {
 	if from > 0 && len(p.free) > 0 && p.tooSparse(len(p.Body)) {
 		from = 0
 	}
 	for _, f := range p.free {
-		// A fence can be a Begin of this owner. Our End, which comes first,
-		// would close it into a block around foreign lines. The end is safe.
+		// Free space is not used while there is a fence. The fence may be a Begin of
+		// this owner, and the new End, which is written first, would pair with it and
+		// capture foreign lines. That cannot happen at the end of the file.
 		if f.Start < from || !f.bare() || f.Stop-f.Start < len(p.Body) || len(p.fences) > 0 {
 			continue
 		}
@@ -201,7 +216,8 @@ func (p *planner) appendBlock(body []byte) int {
 	return p.writeBlock(len(p.Data), p.alignLines(body, len(p.Data)+len(p.beginMarker()), nil))
 }
 
-// writeBlock makes a block of text in the free space, or at the end of the file.
+// writeBlock writes a block whose body is text at start, which is in free space
+// or at the end of the file.
 //
 //	X .......  ->  X ..... E  ->  X B ... E  ->  X B new E
 func (p *planner) writeBlock(start int, text []byte) int {
@@ -234,12 +250,13 @@ func (p *planner) shrink(b Piece, text []byte) {
 	p.eraseMarker(b.Tail, b.Stop)
 }
 
-// replaceBody writes text, which is as long as b's body, over that.
+// replaceBody overwrites the body of b with text, which has the same length.
 //
 //	B old old E  ->  B new ___ E
 //
-// An old line across a sector boundary (|) has to be blanked first. So that its
-// names resolve meanwhile, it is copied to a second block, which plan erases.
+// An old line that crosses a sector boundary (|) must first be overwritten with
+// spaces. So that its names still resolve in the meantime, it is copied to a
+// temporary second block, which plan erases later.
 //
 //	B o|ld E X  ->  B o|ld E X B old E  ->  B _|__ E X B old E  ->  B _|new E X B old E
 func (p *planner) replaceBody(b Piece, text []byte) {
@@ -257,15 +274,15 @@ func (p *planner) replaceBody(b Piece, text []byte) {
 	p.writeBody(b, text)
 }
 
-// erase turns b into free space, all but its End if that is a fence.
+// erase turns b into free space. If fence is set, the End is kept.
 //
 //	B old E  ->  B ... E  ->  ..... E  ->  .......
 func (p *planner) erase(b Piece, fence bool) {
 	var text []byte
 	room, stop := b.Tail-b.Body, b.Body
 	if 0 < room && room < minFree {
-		// The body is too short for a free line. It is blanked, and then
-		// becomes the end of the free line that replaces the Begin.
+		// The body is too short to hold a free line. It is overwritten with spaces,
+		// which then become part of the free line that replaces the Begin.
 		text, stop = fillLine("", room, "\n"), b.Tail
 	} else {
 		text = p.freeLines(room)
@@ -278,8 +295,9 @@ func (p *planner) erase(b Piece, fence bool) {
 	}
 }
 
-// endIn returns where an End can go in the free space f, or nowhere. That is
-// tail, or a little later if the space behind it would be no whole free line.
+// endIn returns the offset in the free space f at which to write an End, or
+// nowhere if it does not fit. The offset is tail, or slightly later if the
+// space left after the End would be too short for a free line.
 func (p *planner) endIn(f Piece, tail int) int {
 	stop := tail + len(p.endMarker())
 	if stop > f.Stop {
@@ -291,8 +309,9 @@ func (p *planner) endIn(f Piece, tail int) int {
 	return tail
 }
 
-// placeEnd writes an End at tail. A marker can only replace a whole free line,
-// so it first lays out the free space from off on to have one there, or appends it.
+// placeEnd writes an End at tail. A marker may only replace one whole free
+// line. So placeEnd first rewrites the free space that starts at off, or
+// appends some, so that a free line of the right size starts at tail.
 func (p *planner) placeEnd(off, tail int) {
 	rest := 0
 	if stop := tail + len(p.endMarker()); off < len(p.Data) {

@@ -1,19 +1,26 @@
-// Package format finds the blocks in a hosts file and works out what an update
-// makes of it. It deals in bytes alone, and does no I/O.
+// Package format finds the blocks in a hosts file and computes the result of an
+// update. It works on byte slices and does no I/O.
 //
-// Three kinds of line mean something here. All others are opaque.
+// Only three kinds of line have a meaning in this package:
 //
 //	# Begin host entries managed by OWNER - do not edit
 //	# End host entries managed by OWNER
 //	# free space kept by hostsfile
 //
-// The first two are markers. A block is a Begin, then an End of the same owner,
-// with no marker between; the lines between the two are its body. Any other
-// marker is an orphan, and owns nothing. The third is a free line: it fills
-// space that a block has left, for any owner to use again. All else, and another
-// owner's blocks and markers, is foreign: only adoption changes a foreign line.
+// The first two are markers. A block is a Begin marker followed by an End
+// marker of the same owner, with no other marker between them. The lines
+// between the two are the block's body. A marker that is not part of a block is
+// an orphan, and owns no lines.
 //
-// docs/format.md in the module is the specification.
+// The third is a free line. Writing in place cannot move the rest of the file,
+// so free lines fill the space that a block no longer needs, and any owner may
+// reuse them. Inside a body, unused space is filled with padding: lines of
+// spaces, and spaces at the end of a line.
+//
+// Everything else, including other owners' blocks and markers, is foreign. An
+// update changes a foreign line only if the caller asks to adopt it.
+//
+// The file docs/format.md in the module specifies the format.
 package format
 
 import (
@@ -31,7 +38,7 @@ const (
 )
 
 const (
-	Blanks = " \t\r\v\f"    // with LF, what resolvers take for white space
+	Blanks = " \t\r\v\f"    // the characters other than LF that resolvers treat as white space
 	BOM    = "\xef\xbb\xbf" // the byte order mark of UTF-8
 )
 
@@ -45,26 +52,28 @@ type Kind int
 // The kinds of piece. The zero Kind is none of them.
 const (
 	Block Kind = iota + 1
-	Begin      // a Begin marker on its own
-	End        // an End marker on its own
+	Begin      // an orphan Begin marker
+	End        // an orphan End marker
 	Free       // a free line, or a run of them
 )
 
-// A Piece is a block, an orphan or free space, as offsets into a file:
+// A Piece is a block, an orphan or free space, described by offsets into a
+// file:
 //
 //	<BOM># Begin ...\n192.0.2.1 db\n# End ...\n
 //	^    ^            ^             ^          ^
 //	Line Start        Body          Tail       Stop
 //
-// Line and Start differ only if a BOM, or NULs from a crash, stand in front of
-// the marker. Those are foreign. Only a block has Body and Tail.
+// Line and Start differ only if a byte order mark, or NULs left by a crash,
+// come before the marker. Those bytes are foreign. Body and Tail are set only
+// for a block.
 type Piece struct {
 	Kind                          Kind
 	Owner                         []byte
 	Line, Start, Body, Tail, Stop int
 }
 
-// bare reports whether p has its first line to itself.
+// bare reports whether no foreign bytes come before p on its first line.
 func (p Piece) bare() bool { return p.Line == p.Start }
 
 // Pieces yields the pieces of data in order.
@@ -117,8 +126,9 @@ func Sections(data []byte) []Section {
 	return sections
 }
 
-// find returns the first marker or free line at or after the line at off, or
-// the zero Piece. It jumps from comment to comment, so entries cost no time.
+// find returns the first marker or free line at or after the line that starts
+// at off, or the zero Piece if there is none. It only examines comments, so it
+// skips entries quickly.
 func find(data []byte, off int) Piece {
 	for {
 		i := bytes.IndexByte(data[off:], '#')
@@ -142,13 +152,15 @@ func find(data []byte, off int) Piece {
 	}
 }
 
-// mayBeOurs rules out nearly every comment at a glance.
+// mayBeOurs reports whether comment starts like a marker or a free line. This
+// quick test rules out nearly every other comment.
 func mayBeOurs(comment []byte) bool {
 	head := string(comment[:min(len(comment), 4)])
 	return head == BeginPrefix[:4] || head == endPrefix[:4] || head == freeText[:4]
 }
 
-// classify says what a comment would be if it had the line to itself.
+// classify returns the kind and the owner of comment, assuming that nothing
+// comes before it on its line.
 func classify(comment []byte) (kind Kind, owner []byte) {
 	comment = bytes.TrimRight(comment, Blanks+"\n")
 	if rest, ok := bytes.CutPrefix(comment, []byte(BeginPrefix)); ok {
@@ -165,7 +177,8 @@ func classify(comment []byte) (kind Kind, owner []byte) {
 	return 0, nil
 }
 
-// LineStop returns the offset past the line that holds data[off].
+// LineStop returns the offset just past the end of the line that contains
+// data[off].
 func LineStop(data []byte, off int) int {
 	if i := bytes.IndexByte(data[off:], '\n'); i >= 0 {
 		return off + i + 1
@@ -173,7 +186,8 @@ func LineStop(data []byte, off int) int {
 	return len(data)
 }
 
-// LineEnding returns the ending of data's first line, or else fallback.
+// LineEnding returns the line ending of data's first line, or fallback if data
+// has no complete line.
 func LineEnding(data []byte, fallback string) string {
 	switch i := bytes.IndexByte(data, '\n'); {
 	case i < 0:
@@ -191,10 +205,12 @@ func unterminated(data []byte) bool {
 // IsBlank reports whether r is one of Blanks, or LF.
 func IsBlank(r rune) bool { return r == ' ' || '\t' <= r && r <= '\r' }
 
-// UTF16Order returns "LE" or "BE" if data is UTF-16, or else "". It looks for a
-// byte order mark, or for ASCII with a NUL in every other byte. The NULs must
-// start on the first line, or UTF-16 was only appended, and not as a run, which
-// a crash leaves.
+// UTF16Order returns "LE" or "BE" if data looks like UTF-16, and otherwise "".
+// It looks for a byte order mark, or for text in which every other byte is NUL.
+//
+// Two other sources of NULs do not count: a run of them, which a crash can
+// leave, and NULs that start after the first line, which mean that UTF-16 text
+// was appended to an ordinary file.
 func UTF16Order(data []byte) string {
 	const sample = 1024 // enough to get past a first comment that is not ASCII
 	data = data[:min(len(data), sample)]

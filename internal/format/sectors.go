@@ -8,21 +8,25 @@ import (
 	"slices"
 )
 
-// This file lays a body out for a write in place, so that no line is spliced.
+// This file arranges the lines of a body so that overwriting it in place can
+// never splice two lines together.
 //
-// A resolver reads 1 or 4 KiB at a time, and a disk writes a sector at a time.
-// Either can join an old sector to a new one. If a line crossed the boundary
-// (|), half of it would meet half of another:
+// A resolver reads 1 or 4 KiB at a time, and a disk writes one sector at a
+// time. So a reader, or a crash, can combine an old sector with a new one. If a
+// line crossed the boundary (|), half of it would be joined to half of another
+// line:
 //
 //	old     10.0.0.1 etcd-|1\n10.0.0.2 etcd-2\n
 //	new     10.0.0.2 etcd-|2\n
 //	mixed   10.0.0.1 etcd-|2\n
 //
-// So there are two rules, both kept by padding with blanks:
+// Padding is inserted to enforce two rules:
 //
-//  1. No line is written across a boundary. Any mix is then whole lines.
-//  2. No name moves to an earlier sector, which a reader may have passed.
-//     This one is given up where the file would otherwise grow without end.
+//  1. No line is written across a boundary, so any mix of sectors consists of
+//     whole lines. The old end of the file counts as a boundary too.
+//  2. No name moves to an earlier sector, which a reader may already have
+//     passed. This rule is waived if the file would otherwise grow without
+//     limit.
 
 // A floor is the lowest offset at which a line obeys rule 2. A floorFunc must be
 // called for each line of the new body in order, and returns that line's floor.
@@ -100,9 +104,11 @@ func sectorStart(off int) int { return off - off%sectorSize }
 // crosses reports whether a sector boundary lies between start and stop.
 func crosses(start, stop int) bool { return sectorStart(stop-1) > start }
 
-// alignLines returns body as it is to stand at off: padded for rule 1, and as far as f
-// says, for rule 2. A line may stay across a boundary if it is there already,
-// since it is then not written. One that is longer than a sector has no choice.
+// alignLines returns body with the padding that it needs if it is written at
+// off. It always enforces rule 1, and enforces rule 2 if floorOf is not nil.
+//
+// A line may cross a sector boundary if the file already has it there, since it
+// is then not rewritten, or if it is longer than a sector.
 func (p *planner) alignLines(body []byte, off int, floorOf floorFunc) []byte {
 	text := make([]byte, 0, len(body)+len(body)/8+sectorSize) // room for typical padding
 	for line := range bytes.Lines(body) {
@@ -137,17 +143,18 @@ func (p *planner) padTo(text []byte, off, stop int) []byte {
 	return text
 }
 
-// hasLine reports whether the file has line, as a line, at off.
+// hasLine reports whether a line equal to line starts at off.
 func (p *planner) hasLine(off int, line []byte) bool {
 	return off < len(p.Data) && p.Data[off-1] == '\n' && bytes.HasPrefix(p.Data[off:], line)
 }
 
-// pad extends text, which stands at off, up to the offset stop with lines of
-// blanks that end at sector boundaries.
+// pad extends text, which is to be written at off, until it reaches the offset
+// stop. It adds lines of spaces, which end at sector boundaries.
 //
-// An empty line would be text, so a gap with no room for a blank and a line
-// ending goes behind an entry instead. pad fails if the sector has none. Lines
-// with a comment are not padded, since other programs compare them exactly.
+// An empty line would count as content. So if a gap is too small for a space
+// and a line ending, pad adds the spaces to the end of an entry in the same
+// sector, and fails if there is none. It never pads a line that has a comment,
+// because other programs compare such lines exactly.
 func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
 	for at := off + len(text); at < stop; at = off + len(text) {
 		n := min(stop, sectorStart(at)+sectorSize) - at
@@ -172,8 +179,9 @@ func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
 	return text, true
 }
 
-// lastEntryEnd returns where the line ending is of the last line in text that
-// starts at from or later, is not empty and has no comment.
+// lastEntryEnd finds the last line in text that starts at or after from, is not
+// empty and has no comment. It returns the offset of its line ending, or
+// nowhere.
 func (p *planner) lastEntryEnd(text []byte, from int) int {
 	for stop := len(text); stop > max(from, 0); {
 		start := bytes.LastIndexByte(text[:stop-1], '\n') + 1
@@ -185,9 +193,10 @@ func (p *planner) lastEntryEnd(text []byte, from int) int {
 	return nowhere
 }
 
-// exposed returns the lines of b that writing text as its body could splice:
-// those that it changes and that lie across a boundary, as a rename or another
-// program leaves them. Blanks and free lines do not count: no part resolves.
+// exposed returns the lines of b that could be spliced if its body were
+// overwritten with text. Those are the lines that change and that cross a
+// sector boundary, as lines written by a rename or by another program may.
+// Padding and free lines are left out, because no part of them is an entry.
 func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 	for boundary := sectorStart(b.Body) + sectorSize; boundary < b.Tail; boundary += sectorSize {
 		start, stop := bytes.LastIndexByte(p.Data[:boundary], '\n')+1, LineStop(p.Data, boundary)
@@ -201,7 +210,8 @@ func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 	return lines
 }
 
-// isPadding reports whether a line in a block is blanks or a free line.
+// isPadding reports whether a line in a block is a line of white space or a
+// free line. An empty line is not padding.
 func isPadding(line []byte) bool {
 	if len(trimRight(line)) == 0 {
 		return string(line) != "\n" && string(line) != "\r\n"

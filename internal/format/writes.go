@@ -7,16 +7,17 @@ import (
 	"github.com/hostsfile/hostsfile/internal/patch"
 )
 
-// This file has every write that a plan in place can make.
+// This file contains every kind of write that an in-place plan can make.
 //
-// A disk writes a sector whole, but promises no order among sectors until the
-// next sync. So a crash can leave any mix of old and new sectors of one step,
-// and a reader that takes no lock can see such a mix too. Each operation here
-// says why its mixes are harmless, and checks what that relies on. None changes
-// a foreign byte, or the newline in front of one.
+// A disk writes each sector atomically, but until the next sync it may write
+// sectors in any order. So a crash can leave any mix of the old and new sectors
+// of one step, and a reader that takes no lock can see such a mix too. Each
+// function here explains why those mixes are harmless, and checks the
+// conditions that this depends on. No function changes a foreign byte, or the
+// newline before one.
 
 const (
-	sectorSize = 512                         // the least that a disk writes whole
+	sectorSize = 512                         // the smallest unit that a disk writes atomically
 	minFree    = len(freeText) + len("\r\n") // the shortest free line
 )
 
@@ -31,16 +32,16 @@ func require(ok bool, condition string) {
 	}
 }
 
-// writeFree lays out anew the free space or blanks at off, or appends some, as stretches
-// of the given sizes that each start a line. However free lines tear, they have
-// no text that could resolve or be a marker.
+// writeFree writes free lines at off, either over existing free space or
+// spaces, or at the end of the file. It writes one run of free lines for each
+// of sizes. No mix of free lines can form an entry or a marker.
 func (p *planner) writeFree(off int, sizes ...int) {
 	text := p.freeLines(sizes...)
 	require(off == len(p.Data) && !unterminated(p.Data) || p.isFree(off, off+len(text)), "free lines go over free lines, or at the end")
 	p.Write(off, text)
 }
 
-// cutFree cuts off the free space at the end of the file, if there is any.
+// cutFree truncates the file to remove any free space at its end.
 func (p *planner) cutFree() {
 	if n := len(p.free) - 1; n >= 0 && p.free[n].Stop == len(p.Data) && p.free[n].bare() {
 		require(p.isFree(p.free[n].Start, len(p.Data)), "only free lines are cut off")
@@ -49,7 +50,8 @@ func (p *planner) cutFree() {
 	}
 }
 
-// terminate ends the last line, in a step of its own so that nothing joins it.
+// terminate adds a line ending to the last line if it has none. This is a
+// separate step, so that a crash cannot join later text to that line.
 func (p *planner) terminate() {
 	if unterminated(p.Data) {
 		p.bySector(len(p.Data), []byte(p.eol), false)
@@ -57,17 +59,19 @@ func (p *planner) terminate() {
 	}
 }
 
-// writeMarker writes a marker over the free line at off. If that spans two
-// sectors, its head comes last. Until then the line is a plain comment, whereas
-// the head alone could be the marker of an owner with a shorter name.
+// writeMarker writes a marker over the free line at off. If the line spans two
+// sectors, the first sector is written last, and until then the line is an
+// ordinary comment. The first part alone could be the marker of an owner with a
+// shorter name.
 func (p *planner) writeMarker(off int, marker []byte) {
 	stop := LineStop(p.Data, off)
 	require(p.isFree(off, stop) && stop-off >= len(marker), "a marker goes over one free line")
 	p.bySector(off, marker, true)
 }
 
-// eraseMarker turns the owner's marker at off, and any blanks from there to
-// stop, into one free line. Its head goes first, for the same reason.
+// eraseMarker turns the owner's marker at off, and any white space from there
+// to stop, into one free line. It writes the first sector first, for the reason
+// given at writeMarker.
 func (p *planner) eraseMarker(off, stop int) {
 	require(p.isMarker(off, Begin) || p.isMarker(off, End), "only the owner's markers are erased")
 	require(len(bytes.TrimLeft(p.Data[LineStop(p.Data, off):stop], " \n")) == 0, "only blanks go with a marker")
@@ -75,18 +79,21 @@ func (p *planner) eraseMarker(off, stop int) {
 	p.bySector(off, fillLine(freeText, stop-off, p.eol), false)
 }
 
-// turnMarker makes an End of an orphan Begin. Half done, it is no Begin either.
+// turnMarker turns an orphan Begin into an End. If it is interrupted, the line
+// is no longer a Begin, so it cannot capture anything.
 func (p *planner) turnMarker(m Piece) {
 	require(p.isMarker(m.Start, Begin), "only the owner's Begin is turned")
 	p.bySector(m.Start, fillLine(endPrefix+p.owner, m.Stop-m.Start, p.eol), false)
 }
 
-// writeBody overwrites all that lies between the markers of b. Both are synced
-// by now, so whatever a crash leaves between them is the owner's to replace.
+// writeBody overwrites everything between the markers of b. Both markers are
+// already on disk, so whatever a crash leaves between them belongs to the
+// owner, whose next update replaces it.
 //
-// The markers, and the newline before them, are written again as they are. If
-// another program rewrites the file in that instant, and our write lands in the
-// wrong place, the lines are then still a block, which the next update clears.
+// The same write also repeats the markers and the newline before them. If
+// another program rewrites the file at that instant and our write lands in the
+// wrong place, the lines are then still inside a block, which the next update
+// removes.
 func (p *planner) writeBody(b Piece, text []byte) {
 	require(p.isMarker(b.Start, Begin) && p.isMarker(b.Tail, End), "a body goes between the owner's markers")
 	require(len(text) == b.Tail-b.Body && !unterminated(text), "a body fills its block with whole lines")
@@ -96,19 +103,22 @@ func (p *planner) writeBody(b Piece, text []byte) {
 	}
 }
 
-// A span is text on one line: all of it, or if isName, one of its names.
+// A span is a range of bytes within one line. It covers one name if isName is
+// set, and otherwise the whole line.
 type span struct {
 	start, stop int
 	isName      bool
 }
 
-// blank overwrites spans with blanks. One that crosses a sector boundary could
-// tear into another name or address, so it takes three steps. The first byte
-// switches it off: a line becomes a comment, and a name one that nobody has.
+// blank overwrites spans with spaces. If only half of a span that crosses a
+// sector boundary were written, the rest could be a different name or address.
+// So such a span takes three steps. The first step disables it by changing one
+// byte: a line becomes a comment, and a name starts with "!", which nobody
+// looks up.
 //
-//	10.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|__  ->  blanks
+//	10.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|__  ->  spaces
 func (p *planner) blank(spans []span) {
-	for i, s := range spans { // blanks at either end can stay as they are
+	for i, s := range spans { // white space at either end need not be rewritten
 		text := trimRight(p.Data[s.start:s.stop])
 		spans[i].start, spans[i].stop = s.start+len(text)-len(bytes.TrimLeft(text, Blanks)), s.start+len(text)
 		require(bytes.IndexByte(text, '\n') < 0, "no newline is blanked")
@@ -132,7 +142,8 @@ func (p *planner) blank(spans []span) {
 	}
 }
 
-// bySector writes text as one step for each sector, so that no step can tear.
+// bySector writes text with one step for each sector, so that each step is
+// atomic. If backward is set, it writes the last sector first.
 func (p *planner) bySector(off int, text []byte, backward bool) {
 	n := sectorSize - off%sectorSize
 	switch {
@@ -147,13 +158,15 @@ func (p *planner) bySector(off int, text []byte, backward bool) {
 	}
 }
 
-// isMarker reports whether the line from off on is a marker of the owner.
+// isMarker reports whether one of the owner's markers, of the given kind,
+// starts at off.
 func (p *planner) isMarker(off int, kind Kind) bool {
 	m := find(p.Data[off:LineStop(p.Data, off)], 0)
 	return m.Kind == kind && string(m.Owner) == p.owner
 }
 
-// isFree reports whether only whole free lines, or blanked ones, lie from off to stop.
+// isFree reports whether the range from off to stop consists of whole lines
+// that are free lines or white space.
 func (p *planner) isFree(off, stop int) bool {
 	if stop > len(p.Data) {
 		return false
@@ -166,8 +179,9 @@ func (p *planner) isFree(off, stop int) bool {
 	return !unterminated(p.Data[:off]) && LineStop(p.Data, stop-1) == stop
 }
 
-// freeLines returns free lines in stretches of the given sizes. They are as wide
-// as a Begin, so that the first can become one; the last takes up the remainder.
+// freeLines returns a run of free lines for each of sizes. Each line is as long
+// as a Begin, so that a Begin can replace it, except that the last line of a
+// run takes up the remainder.
 func (p *planner) freeLines(sizes ...int) (text []byte) {
 	width := len(p.beginMarker())
 	for _, size := range sizes {

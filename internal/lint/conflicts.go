@@ -22,7 +22,7 @@ type Match struct {
 // that are inside blocks.
 type File func(blocksOnly bool) iter.Seq2[Match, []string]
 
-// A claim is a name in one address family.
+// A claim is a name key in one address family.
 type claim struct {
 	name string
 	is4  bool
@@ -72,7 +72,9 @@ var debianLocalnet = netip.MustParseAddr("fe00::") // ip6-localnet; the range is
 
 var loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
-// claims yields each name on each line, of the blocks or of the whole file.
+// claims yields each name on each line, either in the blocks or in the whole
+// file. A name on ::1 is also yielded with 127.0.0.1, because glibc gives that
+// answer for IPv4.
 func (f File) claims(blocksOnly bool) iter.Seq2[claim, Match] {
 	return func(yield func(claim, Match) bool) {
 		for m, names := range f(blocksOnly) {
@@ -87,8 +89,9 @@ func (f File) claims(blocksOnly bool) iter.Seq2[claim, Match] {
 	}
 }
 
-// disputed has a key for each claim of a block that has several addresses. No
-// other can be a conflict. Hashes keep this small if a block is a blocklist.
+// disputed returns a map whose keys are the claims that appear in a block and
+// have more than one address in the file. Only those can be conflicts. The
+// first pass stores hashes, to save memory if a block is a blocklist.
 func (f File) disputed() map[claim][]Match {
 	seed, addrs, disputed := maphash.MakeSeed(), map[uint64]uint64{}, map[claim][]Match{}
 	for c, m := range f.claims(true) {
@@ -105,7 +108,7 @@ func (f File) disputed() map[claim][]Match {
 	return disputed
 }
 
-// agreed reports whether each owner among lines gives the same addresses.
+// agreed reports whether every owner in lines gives the same set of addresses.
 func agreed(lines []Match) bool {
 	pairs, owners, addrs := map[Match]bool{}, map[string]bool{}, map[netip.Addr]bool{}
 	for _, m := range lines {
@@ -114,11 +117,15 @@ func agreed(lines []Match) bool {
 	return len(pairs) == len(owners)*len(addrs)
 }
 
-// rivals thins lines out to at most two for each owner and two for each address.
-// Each line needs a rival, which differs in both owner and address, and looking
-// through all lines for it would take quadratic time. Here at most four can fail
-// to differ. No conflict is lost: if an owner keeps two addresses, or an address
-// two owners, one of the two differs.
+// rivals returns a subset of lines that has at most two lines for each owner
+// and two for each address.
+//
+// A line is in conflict if it has a rival: a line with a different owner and a
+// different address. Searching all lines for one would take quadratic time. In
+// the subset, at most four lines share the owner or the address, so the search
+// ends within five. The subset still has a rival for every line that had one:
+// if a rival is left out, two lines with its owner or with its address were
+// kept, and one of those is a rival too.
 func rivals(lines []Match) []Match {
 	var kept []Match
 	pairs, owners, addrs := map[Match]bool{}, map[string]int{}, map[netip.Addr]int{}

@@ -13,8 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// PathTo returns a path that leads to f from any thread, whatever its mounts
-// and its root. With no /proc, f's name has to do.
+// PathTo returns a path that names f from any thread, whatever that thread's
+// mount namespace and root directory. If /proc is not mounted, it returns f's
+// name.
 func PathTo(f *os.File) string {
 	path := fmt.Sprint("/proc/self/fd/", f.Fd())
 	if _, err := os.Stat(path); err != nil {
@@ -23,8 +24,9 @@ func PathTo(f *os.File) string {
 	return path
 }
 
-// View identifies the calling thread's mounts and root. Threads with different
-// views may mean different files by one path.
+// View returns a string that identifies the calling thread's mount namespace
+// and root directory. In threads with different views, one path may name
+// different files.
 func View() string {
 	view, _ := os.Readlink("/proc/thread-self/ns/mnt")
 	if root, err := os.Stat("/"); err == nil {
@@ -34,7 +36,7 @@ func View() string {
 }
 
 // LockHolder describes a process that holds the flock on path, or returns "".
-// The kernel leaves out those in other PID namespaces.
+// The kernel does not report processes in other PID namespaces.
 func LockHolder(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "" // opening a FIFO or a device has side effects
@@ -52,7 +54,8 @@ func LockHolder(path string) string {
 
 	locks, _ := os.ReadFile("/proc/locks")
 	for line := range strings.Lines(string(locks)) {
-		// "1: FLOCK ADVISORY WRITE pid major:minor:inode 0 EOF"; a waiter has "->" second.
+		// A holder looks like "1: FLOCK ADVISORY WRITE pid major:minor:inode 0 EOF".
+		// A waiter has "->" as its second field.
 		if w := strings.Fields(line); len(w) > 5 && w[1] == "FLOCK" && w[5] == inode && w[4] != "0" {
 			if name, err := os.ReadFile("/proc/" + w[4] + "/comm"); err == nil {
 				return fmt.Sprintf("process %s (%q)", w[4], strings.TrimSpace(string(name)))
@@ -63,15 +66,16 @@ func LockHolder(path string) string {
 	return ""
 }
 
-// AwaitEarlier waits until those who asked for path's lock earlier have got it.
-// The caller counts as one who asks until it calls done. This only makes the
-// order fair, so it ignores errors, and it waits at most maxDeference and half
-// the time to ctx's deadline.
+// AwaitEarlier waits until the processes that asked for path's lock earlier
+// have got it. Later callers wait for this one until it calls done. The wait
+// only makes the order fair, so AwaitEarlier ignores errors, and gives up after
+// maxDeference or after half the time to ctx's deadline.
 //
-// flock keeps no order across a rename, when all who wait race for the new file.
-// It also lets new readers overtake a writer. So each caller takes a ticket: a
-// read lock of fcntl's, which stops nobody, on one byte of the folder. The upper
-// bits of the byte's offset stand for the file, and the lower 40 are the time.
+// flock alone is not fair. After a rename, all waiters race for the new file,
+// and new readers can overtake a waiting writer. So each caller takes a ticket,
+// which is an fcntl read lock on one byte of the directory. It blocks nobody,
+// but other processes can see it. The upper bits of the byte's offset identify
+// the file, and the lower 40 bits are the time in microseconds.
 func AwaitEarlier(ctx context.Context, path, view string) (done func() error) {
 	dir, name := filepath.Split(path)
 	f, _ := os.Open(dir + ".")
@@ -85,7 +89,7 @@ func AwaitEarlier(ctx context.Context, path, view string) (done func() error) {
 		if span <= 0 || unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &earlier) != nil || earlier.Type == unix.F_UNLCK {
 			break
 		}
-		// The further ahead the other is, the longer until our turn.
+		// The older the other ticket is, the longer the queue probably is.
 		time.Sleep(min(time.Duration(ticket-earlier.Start)*time.Microsecond/4, maxNap) + minNap)
 	}
 	return f.Close

@@ -15,13 +15,14 @@ const (
 	flagImmutable = 0x10
 	flagAppend    = 0x20
 
-	// flagsChosen are those that people set: s, u, c, S, d, A, m, j, t, C and x.
+	// flagsChosen are the flags that an administrator sets with chattr: s, u, c, S,
+	// d, A, m, j, t, C and x.
 	flagsChosen = 0x1 | 0x2 | 0x4 | 0x8 | 0x40 | 0x80 | 0x400 | 0x4000 | 0x8000 | 0x800000 | 0x2000000
 )
 
-// CheckRename returns nil if a rename in dir can take f's place without anyone
-// keeping the old file. If not, or in doubt, it returns what the system said,
-// or else ENOTSUP.
+// CheckRename returns nil if f can be replaced by a rename within dir, without
+// leaving a hard link or a mount with the old file. If it cannot, or if that is
+// uncertain, CheckRename returns ENOTSUP or the error from the system.
 func CheckRename(f *os.File, dir string) error {
 	info, err := f.Stat()
 	if err != nil {
@@ -31,12 +32,14 @@ func CheckRename(f *os.File, dir string) error {
 	if st.Nlink != 1 || uid != 0 && uid != st.Uid || unmapped(st) || mounted(f) {
 		return unix.ENOTSUP
 	}
-	// With a flag for the effective user, this would be faccessat2, which Android traps.
+	// Access checks the real user. Checking the effective user needs faccessat2,
+	// for which Android kills the process.
 	return unix.Access(dir, unix.W_OK)
 }
 
-// unmapped reports whether an owner may lie outside this user namespace. Such a
-// one shows as nobody, and copying that would give the file to another user.
+// unmapped reports whether the file's owner or group may be outside this user
+// namespace. Such an ID appears as nobody, and copying it would give the file
+// to a different user.
 func unmapped(st *syscall.Stat_t) bool {
 	const nobody, everyID = 65534, " 4294967295\n"
 	if st.Uid != nobody && st.Gid != nobody {
@@ -46,9 +49,9 @@ func unmapped(st *syscall.Stat_t) bool {
 	return !strings.HasSuffix(string(ids), everyID)
 }
 
-// CopyMetadata gives dst the owner, extended attributes and mode of src, in
-// that order because each can undo part of the next. ACLs and the SELinux label
-// are extended attributes.
+// CopyMetadata gives dst the owner, extended attributes and mode of src. The
+// order matters, because setting each one can change the later ones. ACLs and
+// the SELinux label are extended attributes.
 func CopyMetadata(dst, src *os.File) error {
 	info, err := src.Stat()
 	if err != nil {
@@ -66,8 +69,9 @@ func CopyMetadata(dst, src *os.File) error {
 	return dst.Chmod(info.Mode())
 }
 
-// copyOwner calls fchown only if it must, and never under a seccomp filter: that
-// of a systemd service can kill for it, and there is no way to ask first.
+// copyOwner calls fchown only if the owner differs, and never under a seccomp
+// filter. A systemd service's filter can kill the process for that call, and
+// there is no way to find out beforehand.
 func copyOwner(dst *os.File, want *syscall.Stat_t) error {
 	info, err := dst.Stat()
 	if err != nil {
@@ -92,14 +96,14 @@ func copyXattrs(dst, src int) error {
 		return err
 	}
 	for name := range have {
-		if _, ok := want[name]; !ok { // such as an ACL inherited from the folder
+		if _, ok := want[name]; !ok { // for example, an ACL inherited from the directory
 			if err := unix.Fremovexattr(dst, name); err != nil {
 				return err
 			}
 		}
 	}
 	for name, value := range want {
-		// Setting a label needs a privilege even if it is the same.
+		// Setting a label needs a privilege even if the value does not change.
 		if old, ok := have[name]; !ok || !bytes.Equal(old, value) {
 			if err := unix.Fsetxattr(dst, name, value, 0); err != nil {
 				return err
@@ -118,7 +122,7 @@ func xattrs(fd int) (map[string][]byte, error) {
 	}
 	values := map[string][]byte{}
 	for name := range strings.SplitSeq(string(names), "\x00") {
-		if name == "" || name == "security.ima" || name == "security.evm" { // these sign the old content
+		if name == "" || name == "security.ima" || name == "security.evm" { // these are signatures of the old content
 			continue
 		}
 		if values[name], err = sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) }); err != nil {
@@ -128,7 +132,7 @@ func xattrs(fd int) (map[string][]byte, error) {
 	return values, nil
 }
 
-// sized calls get for the size, and again for the content.
+// sized calls get once to learn the size of a value, and again to read it.
 func sized(get func([]byte) (int, error)) ([]byte, error) {
 	n, err := get(nil)
 	if n <= 0 || err != nil {
@@ -144,7 +148,7 @@ func sized(get func([]byte) (int, error)) ([]byte, error) {
 // Immutable reports whether a flag forbids changing f, even to root.
 func Immutable(f *os.File) bool { return flags(f)&(flagImmutable|flagAppend) != 0 }
 
-// flags is 0 on a file system that has none.
+// flags returns f's inode flags, or 0 if the file system has none.
 func flags(f *os.File) uint32 {
 	flags, _ := unix.IoctlGetUint32(int(f.Fd()), unix.FS_IOC_GETFLAGS)
 	return flags

@@ -24,8 +24,9 @@ const (
 	processCost = 10
 )
 
-// A place is a file as the kernel names it in every namespace. The device is
-// the one in mountinfo: on btrfs and overlayfs, stat gives another.
+// A place identifies a file in a way that is the same in every mount namespace.
+// The device is the one in mountinfo, which on btrfs and overlayfs differs from
+// the one that stat reports.
 type place struct {
 	dev  string // major:minor
 	path string // from the root of the file system, escaped as in mountinfo
@@ -40,15 +41,16 @@ type mount struct {
 
 var escape = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace
 
-// mounted reports whether f is the source or the target of a mount in any
-// namespace that this process can see. A rename would leave the first with the
-// old content, and detach the second. In doubt it is true.
+// mounted reports whether f is the source or the target of a mount, in any
+// namespace that this process can see. After a rename, a mount of f would keep
+// the old content, and a mount on f would be detached. If it cannot tell,
+// mounted returns true.
 func mounted(f *os.File) bool {
 	file, err := locate(f)
 	if err != nil {
 		return true
 	}
-	// Container tools in Go give single threads a namespace of their own.
+	// Threads are checked too, since container tools move single threads into a namespace.
 	processes, processErr := numbered("/proc/")
 	threads, threadErr := numbered("/proc/self/task/")
 	if processErr != nil || threadErr != nil {
@@ -61,7 +63,7 @@ func mounted(f *os.File) bool {
 		if work += processCost; work > scanLimit {
 			return true
 		}
-		// Root can ask which namespace a process is in, which is quicker still.
+		// Root can read a process's namespace ID, which is the quickest way to skip a duplicate.
 		var ns string
 		if isRoot {
 			if ns, _ = os.Readlink(dir + "/ns/mnt"); seen[ns] {
@@ -79,26 +81,28 @@ func mounted(f *os.File) bool {
 		work += strings.Count(table, "\n")
 		if ns != "" {
 			root, _ := os.Readlink(dir + "/root")
-			seen[ns] = root == "/" // a process in a chroot sees only some mounts
+			seen[ns] = root == "/" // a process in a chroot sees only some of the mounts
 		}
 	}
 	return false
 }
 
-// readNewTable returns the mountinfo at path, or "" if the same has been read.
+// readNewTable returns the mountinfo file at path, or "" if an identical table
+// is already in seen.
 //
-// Its first line tells, and the kernel formats no more than is read. That line
-// has a mount's ID, which no other namespace uses, and the way to that mount from
-// the process's root. One namespace and one root make one table.
+// It recognizes a table by its first line, which is cheap, because the kernel
+// generates only as much of the file as is read. That line has a mount ID,
+// which is unique to one namespace, and the mount's path from the process's
+// root directory. Processes that share both have the same table.
 func readNewTable(path string, seen map[string]bool) (string, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0) // os.Open takes four more calls
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0) // os.Open would make four more system calls
 	if err != nil {
 		return "", err
 	}
 	f := os.NewFile(uintptr(fd), path)
 	defer f.Close()
 	head := make([]byte, 80)
-	n, _ := f.Read(head) // ReadAll repeats any error
+	n, _ := f.Read(head) // ReadAll returns any error again
 	fields := strings.SplitN(string(head[:n]), " ", 6)
 	key := strings.Join(fields[:len(fields)-1], " ")
 	if seen[key] {
@@ -126,7 +130,8 @@ func numbered(dir string) ([]string, error) {
 	return paths, err
 }
 
-// involves reports whether a mount in table is of file, or on it.
+// involves reports whether file is the source or the target of a mount in
+// table.
 func involves(table string, file place) bool {
 	name := "/" + path.Base(file.path)
 	if !strings.Contains(table, name+" ") {
@@ -154,13 +159,15 @@ func parseMounts(table string) map[string]mount {
 	return mounts
 }
 
-// find returns the place of an escaped path, if that lies in m.
+// find returns the place of name, an escaped path, and reports whether name is
+// inside m.
 func (m mount) find(name string) (place, bool) {
 	rest, ok := strings.CutPrefix(name+"/", strings.TrimSuffix(m.point, "/")+"/")
 	return place{m.source.dev, path.Join(m.source.path, rest)}, ok && m.point != ""
 }
 
-// locate asks the kernel which mount f was opened through, and by what path.
+// locate returns the place of f. It asks the kernel which mount and path f was
+// opened through.
 func locate(f *os.File) (place, error) {
 	name, linkErr := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd()))
 	info, infoErr := os.ReadFile(fmt.Sprint("/proc/self/fdinfo/", f.Fd()))

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const coarsestTick = 2 * time.Second // of any file system's clock: FAT's
+const coarsestTick = 2 * time.Second // the coarsest timestamp resolution of any file system, which is FAT's
 
 // AdvanceMtime gives f a modification time that is later than old, and later than
 // the last write to f. Go's resolver and CoreDNS do not reload a file whose size and
@@ -60,9 +60,10 @@ func advancePast(f *os.File, floor, old, written time.Time) (ok bool, err error)
 	return false, nil
 }
 
-// FreshenMtime brings the time of a file that has just got its name up to the
-// present, if it can. c-ares reloads only if mtime is not before its last load,
-// which may have come while the new file was still being synced.
+// FreshenMtime sets the modification time of a newly published file to the
+// current time, if it can. c-ares reloads the file only if that time is not
+// before its last load, which may have happened while the new file was still
+// being synced.
 func FreshenMtime(path string) {
 	now := time.Now()
 	if info, err := os.Stat(path); err == nil && info.ModTime().Before(now) {
@@ -70,7 +71,8 @@ func FreshenMtime(path string) {
 	}
 }
 
-// stamp rounds t up to a whole microsecond, by which MtimeSetByUpdate knows it.
+// stamp rounds t up to a whole microsecond, which is how MtimeSetByUpdate
+// recognizes it.
 func stamp(t time.Time) time.Time { return t.Add(time.Microsecond - 1).Truncate(time.Microsecond) }
 
 func later(a, b time.Time) time.Time {

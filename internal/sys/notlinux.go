@@ -10,16 +10,17 @@ import (
 	"syscall"
 )
 
-// No file is replaced by a rename here. macOS and the BSDs have the calls to
-// copy an ACL, but those are untested, and keeping the inode is sure to keep it.
+// On these systems a file is never replaced by a rename. macOS and the BSDs
+// have calls that copy an ACL, but we have not tested them, and writing in
+// place is certain to keep the ACL.
 
 func CheckRename(*os.File, string) error { return syscall.EINVAL }
 func CopyMetadata(_, _ *os.File) error   { return errors.ErrUnsupported }
 func CanExchange(*os.File) bool          { return false }
 func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 
-// These systems do not tell who holds a lock or has a file open, and their
-// flags are not looked at.
+// These systems do not report who holds a lock or has a file open. File flags
+// are not checked.
 
 func LockHolder(string) string          { return "" }
 func HoldWriters(*os.File) bool         { return true }
@@ -30,10 +31,10 @@ func EndsBefore(*os.File, int) bool     { return false }
 func MtimeSetByUpdate(fs.FileInfo) bool { return false }
 func Immutable(*os.File) bool           { return false }
 
-// All threads see the same files here.
+// These systems have no mount namespaces, so all threads see the same files.
 
 func PathTo(f *os.File) string { return f.Name() }
 func View() string             { return "" }
 
-// AwaitEarlier leaves the order to the system here.
+// AwaitEarlier does nothing, so the system decides the order of waiters.
 func AwaitEarlier(context.Context, string, string) func() error { return func() error { return nil } }

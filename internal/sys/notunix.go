@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// CanLockDir is false here, where only files have locks.
+// CanLockDir is false because these systems can lock only files.
 const CanLockDir = false
 
 // Open opens an existing file.
@@ -16,8 +16,9 @@ func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, fl
 
 func touch(path string) error { return os.Chtimes(path, time.Now(), time.Now()) }
 
-// ID identifies a file by its path: while it is locked, it cannot be replaced.
+// ID identifies a file by its path, since a locked file cannot be replaced
+// here.
 func ID(path string, _ fs.FileInfo) string { return path }
 
-// Unlinked is false here, where an open file keeps its name.
+// Unlinked returns false, since an open file cannot be deleted here.
 func Unlinked(fs.FileInfo) bool { return false }

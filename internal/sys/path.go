@@ -5,22 +5,24 @@ import (
 	"path/filepath"
 )
 
-// RealPath rids path of symlinks. Its folder stays as it is if resolving that by
-// hand leads elsewhere, as from a container's /proc/PID/root to the host's root.
+// RealPath resolves the symbolic links in path. It leaves the directory
+// unresolved if resolving it would name a different directory, as happens with
+// a container's /proc/PID/root, which reads as a link to the host's root.
 func RealPath(path string) string {
 	path = followLinks(path)
 	real, _ := filepath.EvalSymlinks(Dir(path))
 	given, _ := os.Stat(Dir(path))
-	if resolved, _ := os.Stat(real); !os.SameFile(given, resolved) { // also if any of these failed
+	if resolved, _ := os.Stat(real); !os.SameFile(given, resolved) { // this also covers a failure of any of the calls above
 		return path
 	}
 	_, name := filepath.Split(path)
 	return filepath.Join(real, name)
 }
 
-// followLinks follows symlinks in the last element of path, also to a missing file.
+// followLinks follows symbolic links in the last element of path, even if the
+// final target does not exist.
 func followLinks(path string) string {
-	const maxLinks = 255 // more than any kernel follows, so Stat has refused a loop
+	const maxLinks = 255 // more than any kernel follows, so a loop has already made Stat fail
 	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
@@ -34,8 +36,9 @@ func followLinks(path string) string {
 	return path
 }
 
-// Dir returns path's folder with a final separator. Unlike filepath.Dir it
-// keeps "link/..", which cleaning would get wrong.
+// Dir returns the directory of path, with a trailing separator. Unlike
+// filepath.Dir, it does not clean the path, which would change the meaning of
+// "link/..".
 func Dir(path string) string {
 	if dir, _ := filepath.Split(path); dir != "" {
 		return dir

@@ -1,5 +1,6 @@
-// Package sys holds what differs between systems: locks, mounts and metadata.
-// It knows nothing of hosts files' content.
+// Package sys contains the code that differs between operating systems: locks,
+// leases, mounts and metadata. It knows nothing about the content of hosts
+// files.
 package sys
 
 import (
@@ -30,8 +31,8 @@ func StatOpen(path string) (fs.FileInfo, error) {
 	return f.Stat()
 }
 
-// HasWriter reports whether some program has f's file open for writing, as far
-// as HoldWriters can tell.
+// HasWriter reports whether any program has f's file open for writing. It
+// returns false where HoldWriters cannot tell.
 func HasWriter(f *os.File) bool {
 	defer AdmitWriters(f)
 	return !HoldWriters(f)

@@ -18,8 +18,9 @@ const (
 	Supported  = true
 	CanLockDir = true
 
-	// noSideEffects keeps a FIFO or a terminal, swapped in for the file, from
-	// blocking the caller or becoming its own.
+	// noSideEffects protects the caller if the file is replaced by a FIFO, which
+	// would block, or by a terminal, which could become the caller's controlling
+	// terminal.
 	noSideEffects = unix.O_NONBLOCK | unix.O_NOCTTY
 )
 
@@ -29,7 +30,8 @@ func HostsPath() string { return "/etc/hosts" }
 // A Lock is a held flock(2).
 type Lock = flock.Flock
 
-// TryLock locks an existing file or folder, or returns nil if another has it.
+// TryLock locks an existing file or directory. It returns nil if the lock is
+// held elsewhere.
 func TryLock(path string, shared bool) (*Lock, error) {
 	l := newLock(path)
 	try := l.TryLock
@@ -42,7 +44,8 @@ func TryLock(path string, shared bool) (*Lock, error) {
 	return l, nil
 }
 
-// WaitLock locks an existing file or folder, however long that takes.
+// WaitLock locks an existing file or directory, and waits for as long as that
+// takes.
 func WaitLock(path string, shared bool) (*Lock, error) {
 	l := newLock(path)
 	wait := l.Lock
@@ -67,14 +70,15 @@ func lockError(err error) error {
 }
 
 func newLock(path string) *Lock {
-	return flock.New(path, flock.SetFlag(os.O_RDONLY|noSideEffects)) // the default would create it
+	return flock.New(path, flock.SetFlag(os.O_RDONLY|noSideEffects)) // by default, flock would create the file
 }
 
 // Open opens an existing file.
 func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag|noSideEffects, 0) }
 
-// Busy reports whether Open failed because another process holds a lease, as
-// file servers do. Open has asked it to let go, but does not wait.
+// Busy reports whether Open failed because another process, such as a file
+// server, holds a lease on the file. Open has then asked that process to
+// release the lease, but has not waited for it.
 func Busy(err error) bool { return errors.Is(err, unix.EAGAIN) }
 
 // touch sets a file's times to the present, which needs only write access.
@@ -86,5 +90,6 @@ func ID(_ string, info fs.FileInfo) string {
 	return fmt.Sprint(st.Dev, ":", st.Ino)
 }
 
-// Unlinked reports whether the file that info describes has no name left.
+// Unlinked reports whether the file that info describes has been deleted from
+// every directory.
 func Unlinked(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }

@@ -14,7 +14,7 @@ const (
 	LineEnding = "\r\n" // of a new file
 	Supported  = true
 
-	// Locks are mandatory here, so one on the content would block the
+	// Locks are mandatory on Windows, so locking the content would block the
 	// resolver. This byte is far past the end of any hosts file.
 	lockOffset = 1 << 62
 )
@@ -31,7 +31,7 @@ func HostsPath() string {
 // A Lock is a held LockFileEx.
 type Lock struct{ file *os.File }
 
-// TryLock locks an existing file, or returns nil if another has it.
+// TryLock locks an existing file. It returns nil if the lock is held elsewhere.
 func TryLock(path string, shared bool) (*Lock, error) {
 	l, err := lock(path, shared, windows.LOCKFILE_FAIL_IMMEDIATELY)
 	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
@@ -63,7 +63,8 @@ func farByte() *windows.Overlapped { return &windows.Overlapped{OffsetHigh: lock
 // Stat describes the file that is locked.
 func (l *Lock) Stat() (fs.FileInfo, error) { return l.file.Stat() }
 
-// Unlock unlocks at once. Closing alone leaves the moment to the system.
+// Unlock releases the lock immediately. If the file were only closed, Windows
+// could release it later.
 func (l *Lock) Unlock() error {
 	return errors.Join(windows.UnlockFileEx(windows.Handle(l.file.Fd()), 0, 1, 0, farByte()), l.file.Close())
 }

@@ -9,15 +9,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// HoldWriters reports whether nobody has f's file open for writing. If so,
-// whoever opens it to write then waits until AdmitWriters (or with O_NONBLOCK,
-// fails), and makes the next call false. f has to be read-only.
+// HoldWriters reports whether no program has f's file open for writing. If none
+// has, a program that then opens the file for writing blocks until AdmitWriters
+// is called (or fails, if it uses O_NONBLOCK), and the next call of HoldWriters
+// returns false. f must be open read-only.
 //
-// It takes a read lease, which needs the file's owner or CAP_LEASE. Where it
-// cannot, it holds nobody back and is true.
+// HoldWriters takes a read lease, which requires owning the file or having
+// CAP_LEASE. If it cannot take one, it blocks nobody and returns true.
 func HoldWriters(f *os.File) bool {
-	// An opener sends the lease's holder a signal. The usual SIGIO can kill,
-	// whereas SIGURG is ignored by default, and Go sends it to itself all the time.
+	// The kernel signals the holder of a lease when another program opens the file.
+	// The default signal, SIGIO, can kill the process. SIGURG is ignored by
+	// default, and Go programs already receive it constantly.
 	if _, err := unix.FcntlInt(f.Fd(), unix.F_SETSIG, int(unix.SIGURG)); err != nil {
 		return true
 	}
@@ -25,11 +27,12 @@ func HoldWriters(f *os.File) bool {
 	return err != unix.EAGAIN
 }
 
-// AdmitWriters ends what HoldWriters began.
+// AdmitWriters releases the lease that HoldWriters took.
 func AdmitWriters(f *os.File) { unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }
 
-// MtimeSetByUpdate reports whether a file's mtime was set by an update, not by a write. An
-// update sets a whole microsecond, whereas a write sets the same time as ctime.
+// MtimeSetByUpdate reports whether a file's modification time was set by an
+// update and not by an ordinary write. An update sets a whole number of
+// microseconds, whereas a write sets the same time as the inode's change time.
 func MtimeSetByUpdate(info fs.FileInfo) bool {
 	st := info.Sys().(*syscall.Stat_t)
 	return st.Mtim.Nsec%1000 == 0 && st.Mtim != st.Ctim
@@ -66,14 +69,15 @@ func CanExchange(f *os.File) bool {
 	return false
 }
 
-// Exchange makes two files trade names. A watcher of the folder sees a file
-// leave path, and then one arrive.
+// Exchange atomically swaps the names of two files. A program that watches the
+// directory sees a file leave path, and then another arrive.
 func Exchange(path, other string) error {
 	return unix.Renameat2(unix.AT_FDCWD, path, unix.AT_FDCWD, other, unix.RENAME_EXCHANGE)
 }
 
-// EndsBefore reports whether f has been cut off before off. Unlike a read, it
-// waits for a truncation that has begun, which our next write would follow.
+// EndsBefore reports whether f has been truncated to off bytes or fewer. On
+// ext4 it waits for a truncation that is in progress, which a read would miss
+// and which our next write would come after. XFS does not wait.
 func EndsBefore(f *os.File, off int) bool {
 	_, err := f.Seek(int64(off), unix.SEEK_HOLE) // every file ends in a hole, so this fails only past the end
 	return errors.Is(err, unix.ENXIO)
