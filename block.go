@@ -10,23 +10,26 @@ import (
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// An Entry gives names to an address.
+// An Entry maps one or more names to an IP address.
 //
-// A name is 1 to 253 ASCII letters, digits, hyphens, underscores and dots,
-// with no empty label, and does not look like an address. Order and case are kept.
-// An IPv4-mapped address is written as IPv4.
+// A name must be 1 to 253 bytes long, and may contain only ASCII letters,
+// digits, hyphens, underscores and dots. It must not start with a dot, contain
+// two dots in a row, or look like an IP address. Names are written in the order
+// and case given. An IPv4-mapped IPv6 address is written as an IPv4 address.
 //
-// An entry with more than 9 names, or too long for musl, is written as several
-// lines. The first name on each is then canonical for that line's names, which
-// can change what hostname -f prints. [File.UpdateText] does not wrap.
+// Some resolvers cannot read long lines, so an entry is split into several
+// lines if it has more than 9 names or is longer than 509 bytes. Resolvers
+// treat the first name on each line as the canonical name, so splitting can
+// change what "hostname -f" prints. To control the lines yourself, use
+// [File.UpdateText].
 type Entry struct {
 	Addr  netip.Addr
-	Names []string // canonical name first
+	Names []string // the first name is the canonical one, and the others are aliases
 }
 
-// CheckName returns an error that matches [ErrInvalid] if name cannot be used in
-// an [Entry]. One invalid name makes a whole update fail, so use CheckName to skip
-// bad names that come from elsewhere, such as a peer on the network.
+// CheckName returns an error that matches [ErrInvalid] if name is not valid in
+// an [Entry]. A single invalid name makes a whole update fail, so use CheckName
+// to filter names that your program does not control.
 func CheckName(name string) error {
 	return invalid(entry.CheckName(name))
 }
@@ -67,35 +70,60 @@ func render(entries []Entry, eol string) ([]byte, error) {
 	return body, nil
 }
 
-// Adopt picks what, outside every block, is the owner's own: lines that its
-// earlier release wrote, or that were stranded when another program damaged the
-// markers. Whatever any field picks is adopted. Use keyed literals.
+// Adopt selects lines that are not in any block, and that an update should
+// treat as its own. Use it to take over the lines that your program wrote
+// before it used this package, and to recover entries after another program has
+// deleted one of your markers. Lines in another owner's block are never
+// selected.
 //
-// What is adopted leaves its place in the same update, on every call. Update
-// drops it, as it does the old block. A callback gets it after the block's own
-// lines, less what those repeat. Another owner's block is never touched.
+// Each update removes the selected lines from their old place. What happens to
+// them next depends on the method:
 //
-// Begin, End and Tag are comments of one line, and are compared less blanks at
-// both ends. A name that is picked leaves its line, whose other names and
-// comment stay; a line with no name left goes. Name and SameNames never take
-// localhost.
+//   - [File.Update] discards them, as it does the block's old entries.
+//   - [File.Add] and [File.Delete] move them into the block, and then make
+//     their change.
+//   - [File.UpdateFunc] and [File.UpdateText] pass them to the callback after
+//     the block's own lines, omitting duplicates.
+//
+// Text that is selected only by SameNames is always discarded.
+//
+// You can combine the fields; a line is selected if any of them selects it.
+// Begin, End and Tag must each be a one-line comment that starts with "#".
+// White space around them is ignored. Name and SameNames select individual
+// names: the other names on the line and its comment are kept, and the line is
+// removed only if no name is left. Later releases may add fields, so use field
+// names in struct literals.
 type Adopt struct {
-	// Begin and End pick each section between two such lines, and the two. A
-	// section holds no second Begin and no marker of this package. A lone Begin
-	// or End picks nothing, but the two become a section if a block that stood
-	// between them is removed. Set both or neither, and not to the same text.
+	// Begin and End are the marker lines that your program used to write. They
+	// select each section of the file that starts with a Begin line and finishes
+	// with an End line, including those two lines. Set both or neither, and make
+	// them different.
+	//
+	// A Begin line selects nothing if another Begin line, or one of this package's
+	// markers, comes before the next End line.
 	Begin, End string
 
-	// Tag picks each line that ends in this comment.
+	// Tag selects each line that ends with this comment.
 	Tag string
 
-	// Name picks single names, which it gets as the file spells them. It runs
-	// under the lock, maybe more than once for a name, and has to answer alike.
+	// Name selects each name for which it returns true, except localhost. It
+	// receives the name as it is spelled in the file. It is called while the lock
+	// is held, possibly several times for the same name, and must return the same
+	// result each time.
 	Name func(addr netip.Addr, name string) bool `json:"-"`
 
-	// SameNames picks each name that the block has or gets, whatever its
-	// address. Names match as in [Hosts.Lookup]. A callback does not get what
-	// only SameNames picks.
+	// SameNames selects each name that is in the owner's block before or after the
+	// update, at any IPv4 or IPv6 address. This stops a stale line from overriding
+	// the block. It also removes lines that a person added by hand for those names.
+	//
+	// Names are compared ignoring case and a trailing dot. However, if a line
+	// spells a name differently from the updated block and gives it the same
+	// address, the name is kept, because some resolvers treat the two spellings as
+	// different names.
+	//
+	// SameNames never selects the names that operating systems put in a new hosts
+	// file: localhost and its variants, broadcasthost, and names such as
+	// ip6-loopback.
 	SameNames bool
 }
 

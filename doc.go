@@ -1,71 +1,73 @@
 // Package hostsfile lets many programs edit one hosts file without harming each
-// other. Each program, an owner, has a block of its own:
+// other.
+//
+// Each program chooses a name for itself, called its owner name, and keeps its
+// entries in a block. A block is the lines between two marker comments:
 //
 //	# Begin host entries managed by myapp - do not edit
 //	192.0.2.10	db.internal
 //	# End host entries managed by myapp
 //
-// [Update] locks the file, replaces that block alone and commits safely. It
-// keeps no state, so call it as often as you like with all the entries you
-// want: if the block already has them, nothing is written. The markers are
-// those of etcd-manager and kops, whose blocks are taken over where they stand.
+// An update locks the file, changes the owner's block and leaves the rest of
+// the file as it is. The markers are the ones that etcd-manager and kops use,
+// so their existing blocks need no conversion.
 //
-// [File] adds a context and options. [File.UpdateFunc] and [File.UpdateText]
-// change a block that they have seen, as entries or as text. [Adopt] takes over
-// lines that the program wrote before it had a block. [Edit] changes lines
-// outside any block, and [Parse] says what a file holds.
+// # Choosing a function
 //
-// # Guarantees
+//   - [Update] replaces all the entries in a block, and [Remove] removes the
+//     block.
+//   - [File.Add] and [File.Delete] add and delete single names.
+//   - [File.UpdateFunc] and [File.UpdateText] read a block and change it under
+//     one lock.
+//   - [Edit] changes any part of the file.
+//   - [ReadFile] and [Parse] inspect the file.
 //
-//  1. No update is lost between callers that share a kernel, be they
-//     goroutines, processes or containers.
-//  2. An update changes no byte outside the caller's block, what it adopts and
-//     this package's own free space.
-//  3. A reader that takes no lock, as every resolver is, sees each line outside
-//     the changing block whole, and in it only whole lines, old or new.
-//  4. A crash at any point keeps 2 and 3, and the owner's next update leaves
-//     exactly its entries.
-//  5. A reported change is durable. An error leaves the old content, or says
-//     that it did not.
-//  6. If nothing changes, nothing is written, and no write access is needed.
-//  7. The file keeps its mode, owner, ACLs, extended attributes, links and
-//     mounts.
-//  8. A change advances the modification time, so that caching resolvers reload.
+// A [File] holds options. One of them, [Adopt], takes over the lines that a
+// program wrote before it used this package.
+//
+// If the block already has the requested content, an update writes nothing.
+// Otherwise it needs write access to the file, which for the system's hosts
+// file means running as root or administrator. Without that access, the error
+// matches [io/fs.ErrPermission].
 //
 // # Write modes
 //
-// On Linux the file is replaced by a rename, so readers see the old file or
-// the new one. It is written in place if [File.InPlace] is set, if it is mounted
-// somewhere, has several links or stays open for writing, or if its folder or
-// metadata rule a rename out. On other systems it always is.
+// There are two ways to write the file. By rename, the package writes a
+// temporary file and renames it over the hosts file. In place, it modifies the
+// existing file with a series of small writes. It renames only on Linux, and
+// only if that is safe. For example, it writes in place if it finds that the
+// file is bind-mounted, because the mount would keep showing the old file after
+// a rename. It cannot find every mount, so set [File.InPlace] if the file is
+// shared with a container.
 //
-// In place, no foreign byte moves. A block is padded with blanks or moves, and
-// leaves comment lines of free space that later updates reuse. One read can
-// still overlap one write, so a lookup of a name in the changing block can,
-// rarely, fail or be wrong. A crash can drop a line from that block,
-// and leave fragments that resolve no name that anyone wrote.
+// Writing in place never moves other programs' lines. To achieve that, it may
+// pad the block with spaces, move the block, and fill unused space with "# free
+// space kept by hostsfile" comments. These comments are harmless, and later
+// updates reuse the space.
 //
-// # Programs that take no lock
+// # Guarantees and limits
 //
-// They cannot be excluded, so they are looked for. On Linux, an update by
-// root or the file's owner waits up to 2 seconds for one that has the file open
-// for writing. If one changes the file meanwhile, the update starts over, or
-// fails with [ErrInterference]. A program that writes back a stale copy still
-// undoes an update, until the next.
+// In both write modes, concurrent callers do not lose each other's updates, and
+// other programs' entries keep resolving during an update and after a crash.
+// When a call succeeds, its change is on disk.
+//
+// The lock is advisory, so it does not stop editors, shell scripts or other
+// programs that do not use this package. An update tries to detect such a
+// program and to keep its changes; see [ErrInterference]. That program can
+// still overwrite a block afterwards, so a long-running program should repeat
+// its update periodically.
+//
+// The file docs/guarantees.md in this module lists all the guarantees and
+// limits.
 //
 // # Errors
 //
-// An error from a call on a file is an [io/fs.PathError]. Use [errors.Is] to
-// find its cause: one of this package's errors, the system's, the context's or
-// a callback's. The package never logs. On systems without flock(2), other than
-// Windows, parsing works and calls on files give [errors.ErrUnsupported].
+// A function that accesses a file returns errors of type [*io/fs.PathError].
+// Use [errors.Is] to test for the cause, which may be one of this package's
+// errors, a system error, the context's error, or an error that a callback
+// returned. The package never logs.
 //
-// # Limits
-//
-// The file must be a regular file of at most 256 MiB, not UTF-16, on a local
-// file system, and in a folder that is trusted, since symlinks are followed.
-// Anyone who can read it can hold its lock and make updates time out.
-//
-// The other limits are in docs/guarantees.md in the module, and the format and
-// the lock protocol in docs/format.md.
+// On systems where the package cannot lock files, such as WebAssembly and Plan
+// 9, those functions return an error that matches [errors.ErrUnsupported]. The
+// functions that only parse and format work everywhere.
 package hostsfile

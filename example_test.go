@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"log"
 	"net/netip"
 	"os"
@@ -16,6 +18,9 @@ import (
 	"github.com/hostsfile/hostsfile"
 	"github.com/hostsfile/hostsfile/internal/testkit"
 )
+
+// The examples work on a temporary file from demoFile, and print it at the end.
+// A real program would use hostsfile.DefaultPath.
 
 func ExampleUpdate() {
 	path, show := demoFile("127.0.0.1 localhost\n") // in a real program, hostsfile.DefaultPath()
@@ -35,226 +40,178 @@ func ExampleUpdate() {
 	// # End host entries managed by myapp
 }
 
-// A tool with markers of its own adopts its old section, and writes the markers
-// inside its block, where its old release still finds them. This one adds a name.
-func Example_ownMarkers() {
-	const begin, end = "# Added by mytool", "# End of mytool section"
+func ExampleRemove() {
 	path, show := demoFile(`127.0.0.1 localhost
-# Added by mytool
-192.0.2.1 api.mytool.test
-# End of mytool section
+# Begin host entries managed by myapp - do not edit
+192.0.2.10	db.internal db
+# End host entries managed by myapp
 `)
 	defer show()
 
-	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{Begin: begin, End: end}}
-	_, err := file.UpdateText(context.Background(), "mytool", func(text []byte) ([]byte, error) {
-		current, err := hostsfile.Parse(text) // the block's lines, then the adopted ones
+	if err := hostsfile.Remove(path, "myapp"); err != nil {
+		log.Fatal(err)
+	}
+	// Output: 127.0.0.1 localhost
+}
+
+func ExampleFile_Add() {
+	path, show := demoFile(`# Begin host entries managed by myapp - do not edit
+192.0.2.10	db.test
+192.0.2.11	web.test
+# End host entries managed by myapp
+`)
+	defer show()
+
+	// db.test gets a new address, cache.test is new, and web.test is kept.
+	entries, err := hostsfile.ParseEntries("192.0.2.20 db.test", "192.0.2.12 cache.test")
+	if err != nil {
+		log.Fatal(err)
+	}
+	file := hostsfile.File{Path: path}
+	if _, err := file.Add(context.Background(), "myapp", entries); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// # Begin host entries managed by myapp - do not edit
+	// 192.0.2.20	db.test
+	// 192.0.2.11	web.test
+	// 192.0.2.12	cache.test
+	// # End host entries managed by myapp
+}
+
+func ExampleFile_Delete() {
+	path, show := demoFile(`# Begin host entries managed by myapp - do not edit
+192.0.2.10	db.test
+192.0.2.11	web.test www.test
+# End host entries managed by myapp
+`)
+	defer show()
+
+	file := hostsfile.File{Path: path}
+	if _, err := file.Delete(context.Background(), "myapp", "db.test", "www.test"); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// # Begin host entries managed by myapp - do not edit
+	// 192.0.2.11	web.test
+	// # End host entries managed by myapp
+}
+
+func ExampleFile_Update() {
+	path, show := demoFile("127.0.0.1 localhost\n")
+	defer show()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+
+	file := hostsfile.File{Path: path}
+	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("192.0.2.10"), Names: []string{"db.internal"}}}
+	for range 2 {
+		result, err := file.Update(ctx, "myapp", entries)
 		if err != nil {
-			return nil, err
+			log.Fatal(err)
 		}
-		added := hostsfile.Entry{Addr: netip.MustParseAddr("192.0.2.2"), Names: []string{"web.mytool.test"}}
-		entries := current.Entries("")
-		if len(current.Lookup(added.Names[0])) == 0 {
-			entries = append(entries, added)
-		}
-
-		// The empty line is for an old release that deletes the line before its marker.
-		out := []byte("\n" + begin + "\n")
-		for _, e := range entries {
-			out = fmt.Appendf(out, "%v %s\n", e.Addr, strings.Join(e.Names, " "))
-		}
-		return append(out, end+"\n"...), nil
-	})
-	if err != nil {
-		log.Fatal(err)
+		fmt.Println("changed:", result.Changed)
 	}
 	// Output:
+	// changed: true
+	// changed: false
 	// 127.0.0.1 localhost
-	// # Begin host entries managed by mytool - do not edit
-	//
-	// # Added by mytool
-	// 192.0.2.1 api.mytool.test
-	// 192.0.2.2 web.mytool.test
-	// # End of mytool section
-	// # End host entries managed by mytool
+	// # Begin host entries managed by myapp - do not edit
+	// 192.0.2.10	db.internal
+	// # End host entries managed by myapp
 }
 
-// A tool that tags its lines adopts them, and goes on tagging for its old release.
-func Example_ownTag() {
-	const tag = "# managed by mytool"
-	path, show := demoFile(`192.0.2.1 node1 # managed by mytool
-127.0.0.1 localhost
-192.0.2.2 node2 # managed by mytool
-`)
-	defer show()
-
-	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{Tag: tag}}
-	_, err := file.UpdateText(context.Background(), "mytool", func([]byte) ([]byte, error) {
-		return []byte("192.0.2.11 node1 " + tag + "\n"), nil
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost
-	// # Begin host entries managed by mytool - do not edit
-	// 192.0.2.11 node1 # managed by mytool
-	// # End host entries managed by mytool
-}
-
-// A tool that left no marks picks its names. Other names on their lines stay.
-func Example_noMarks() {
-	path, show := demoFile(`127.0.0.1 localhost mine.test shop.mytool.test
-127.0.0.1 blog.mytool.test
-`)
-	defer show()
-
-	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{
-		Name: func(_ netip.Addr, name string) bool { return strings.HasSuffix(name, ".mytool.test") },
-	}}
-	// Update would drop what is adopted. This keeps it.
-	_, err := file.UpdateFunc(context.Background(), "mytool", func(current []hostsfile.Entry) ([]hostsfile.Entry, error) {
-		return current, nil
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost mine.test
-	// # Begin host entries managed by mytool - do not edit
-	// 127.0.0.1	shop.mytool.test
-	// 127.0.0.1	blog.mytool.test
-	// # End host entries managed by mytool
-}
-
-// The machine's new name replaces the installer's 127.0.1.1 line, and any other
-// address that the name had.
-func Example_machineName() {
-	path, show := demoFile(`127.0.0.1 localhost web1
-127.0.1.1 debian.example.com debian
-`)
-	defer show()
-
-	self := netip.MustParseAddr("127.0.1.1")
-	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{
-		Name:      func(addr netip.Addr, _ string) bool { return addr == self },
-		SameNames: true,
-	}}
-	entries := []hostsfile.Entry{{Addr: self, Names: []string{"web1.example.com", "web1"}}}
-	if _, err := file.Update(context.Background(), "hostname", entries); err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost
-	// # Begin host entries managed by hostname - do not edit
-	// 127.0.1.1	web1.example.com web1
-	// # End host entries managed by hostname
-}
-
-// This is the core of etcd-manager's update function. The block that an older
-// release wrote is adopted where it stands.
-func Example_etcdManager() {
-	updateHosts := func(ctx context.Context, path, key string, addrToHosts map[string][]string) error {
-		entries, err := hostsfile.FromAddrMap(addrToHosts)
-		if err != nil {
-			return err
-		}
-		_, err = hostsfile.File{Path: path, InPlace: true}.Update(ctx, key, entries)
-		return err
-	}
-
-	path, show := demoFile(`127.0.0.1 localhost
-# Begin host entries managed by etcd-manager[etcd] - do not edit
-10.0.0.9	etcd-a.internal
-# End host entries managed by etcd-manager[etcd]
-`)
-	defer show()
-	err := updateHosts(context.Background(), path, "etcd-manager[etcd]", map[string][]string{
-		"10.0.0.2": {"etcd-b.internal"},
-		"10.0.0.1": {"etcd-a.internal", "api.internal"},
-		"10.0.0.3": nil,
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost
-	// # Begin host entries managed by etcd-manager[etcd] - do not edit
-	// 10.0.0.1	api.internal etcd-a.internal
-	// 10.0.0.2	etcd-b.internal
-	// # End host entries managed by etcd-manager[etcd]
-}
-
-// Beside programs that take no lock, etcd-manager needs a little more. Here one
-// of them has deleted the End marker, and so stranded the old address.
-func Example_etcdManagerBesideOthers() {
-	updateHosts := func(ctx context.Context, path, key string, addrToHosts map[string][]string) error {
-		entries, err := hostsfile.FromAddrMap(addrToHosts)
-		if err != nil {
-			return err
-		}
-		file := hostsfile.File{Path: path, InPlace: true, Adopt: &hostsfile.Adopt{SameNames: true}}
-		result, err := file.Update(ctx, key, entries)
-		for try := 1; try < 3 && errors.Is(err, hostsfile.ErrInterference); try++ {
-			result, err = file.Update(ctx, key, entries)
-		}
-		if err == nil && result.Detached {
-			return fmt.Errorf("%s was replaced on the host: restart this container to mount it again", path)
-		}
-		return err
-	}
-
-	path, show := demoFile(`127.0.0.1 localhost
-# Begin host entries managed by etcd-manager[etcd] - do not edit
-10.0.0.9	etcd-a.internal
-`)
-	defer show()
-	err := updateHosts(context.Background(), path, "etcd-manager[etcd]", map[string][]string{"10.0.0.1": {"etcd-a.internal"}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost
-	// # Begin host entries managed by etcd-manager[etcd] - do not edit
-	// 10.0.0.1	etcd-a.internal
-	// # End host entries managed by etcd-manager[etcd]
-}
-
-// An update that changes nothing writes nothing, so a ticker can guard a block.
-func Example_ticker() {
+// A controller repeats its update on a ticker. That restores the block if another
+// program overwrites it, and writes nothing if the block is intact. Start the
+// ticker only when the first records have arrived, because an update with no
+// entries removes the block.
+func ExampleFile_Update_ticker() {
 	const base = "127.0.0.1 localhost\n"
 	path, show := demoFile(base)
 	defer show()
-	file := hostsfile.File{Path: path, InPlace: true, Adopt: &hostsfile.Adopt{SameNames: true}}
+
+	file := hostsfile.File{Path: path, InPlace: true, MustExist: true, Adopt: &hostsfile.Adopt{SameNames: true}}
 	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("10.0.0.1"), Names: []string{"api.internal"}}}
 
-	ticker := time.NewTicker(time.Millisecond) // in a real program, some seconds
+	ticker := time.NewTicker(time.Millisecond) // in a real program, a few seconds
 	defer ticker.Stop()
-	for tick := range 3 { // in a real program, until it stops
-		if tick == 2 { // another program writes the file anew
+	for tick := range 3 { // in a real program, until it shuts down
+		if tick == 2 { // another program overwrites the file
 			if err := os.WriteFile(path, []byte(base), 0o644); err != nil {
 				log.Fatal(err)
 			}
 		}
-		result, err := file.Update(context.Background(), "kops", entries)
-		if err != nil {
+		switch result, err := file.Update(context.Background(), "controller", entries); {
+		case err != nil:
 			log.Print(err) // the next tick tries again
+		case result.Detached:
+			log.Fatal("the host's file was replaced; restart this container to mount it again")
+		default:
+			fmt.Println("changed:", result.Changed)
 		}
-		fmt.Println("written:", result.Changed)
 		<-ticker.C
 	}
 	// Output:
-	// written: true
-	// written: false
-	// written: true
+	// changed: true
+	// changed: false
+	// changed: true
 	// 127.0.0.1 localhost
-	// # Begin host entries managed by kops - do not edit
+	// # Begin host entries managed by controller - do not edit
 	// 10.0.0.1	api.internal
+	// # End host entries managed by controller
+}
+
+// This example moves every name at one address to another address.
+func ExampleFile_UpdateFunc() {
+	path, show := demoFile(`# Begin host entries managed by kops - do not edit
+10.0.0.1	api.internal etcd.internal
+10.0.0.5	dns.internal
+# End host entries managed by kops
+`)
+	defer show()
+
+	from, to := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2")
+	file := hostsfile.File{Path: path}
+	_, err := file.UpdateFunc(context.Background(), "kops", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) {
+		for i, e := range entries {
+			if e.Addr == from {
+				entries[i].Addr = to
+			}
+		}
+		return entries, nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// # Begin host entries managed by kops - do not edit
+	// 10.0.0.2	api.internal etcd.internal
+	// 10.0.0.5	dns.internal
 	// # End host entries managed by kops
 }
 
-// Free space is only comment lines, so it can be deleted under the lock.
-func Example_clearFreeSpace() {
+func ExampleFile_UpdateText() {
+	path, show := demoFile("127.0.0.1 localhost\n")
+	defer show()
+
+	file := hostsfile.File{Path: path}
+	_, err := file.UpdateText(context.Background(), "myapp", func([]byte) ([]byte, error) {
+		return []byte("# Staging servers\n192.0.2.10    db.test    # primary\n"), nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by myapp - do not edit
+	// # Staging servers
+	// 192.0.2.10    db.test    # primary
+	// # End host entries managed by myapp
+}
+
+// This example deletes the free-space comments that in-place writes leave. That is
+// never necessary, since they are harmless.
+func ExampleFile_Edit() {
 	const free = "# free space kept by hostsfile"
 	path, show := demoFile(free + "\n" + free + "    \n127.0.0.1 localhost\n")
 	defer show()
@@ -277,10 +234,66 @@ func Example_clearFreeSpace() {
 	// 127.0.0.1 localhost
 }
 
-// The tasks of a Nomad allocation share one file, each as an owner of its own.
-// No block is removed when its task stops: a prestart task brings names for others.
-func Example_nomad() {
+// A program can run as an ordinary user, and ask for sudo only when the file has to
+// change. A dry run needs no write access, so the program can explain the change first.
+func ExampleFile_dryRun() {
+	path, show := demoFile("127.0.0.1 localhost\n")
+	defer show()
 	ctx := context.Background()
+	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("127.0.0.1"), Names: []string{"shop.test"}}}
+
+	plan, err := hostsfile.File{Path: path, DryRun: true}.Add(ctx, "myapp", entries)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if !plan.Changed {
+		return
+	}
+	fmt.Println("adding shop.test")
+	_, err = hostsfile.File{Path: path}.Add(ctx, "myapp", entries)
+	if errors.Is(err, fs.ErrPermission) {
+		// Run this program again as root, and have it make the same call:
+		//	exec.Command("sudo", os.Args[0], "add-host", "shop.test").Run()
+		log.Fatal("run this program with sudo")
+	} else if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// adding shop.test
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by myapp - do not edit
+	// 127.0.0.1	shop.test
+	// # End host entries managed by myapp
+}
+
+// A container's entrypoint can add entries each time the container starts. Docker
+// bind-mounts /etc/hosts into the container, so the file must be written in place.
+func ExampleFile_inPlace() {
+	path, show := demoFile("127.0.0.1 localhost\n") // in a container, hostsfile.DefaultPath()
+	defer show()
+
+	extraHosts := "db:192.0.2.5 cache:192.0.2.6" // in a container, os.Getenv("EXTRA_HOSTS")
+	entries, err := hostsfile.ParseEntries(strings.Fields(extraHosts)...)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := hostsfile.File{Path: path, InPlace: true}.Update(context.Background(), "entrypoint", entries)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("in place:", result.InPlace)
+	// Output:
+	// in place: true
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by entrypoint - do not edit
+	// 192.0.2.5	db
+	// 192.0.2.6	cache
+	// # End host entries managed by entrypoint
+}
+
+// The tasks of a Nomad allocation can share one file, with each task as an owner.
+// Whichever task starts first writes the initial content.
+func ExampleFile_initial() {
 	path, show := demoFile("")
 	defer show()
 	file := hostsfile.File{Path: path, InPlace: true, Initial: []byte("127.0.0.1 localhost\n")}
@@ -288,7 +301,7 @@ func Example_nomad() {
 	startTask := func(task string, extraHosts ...string) {
 		entries, err := hostsfile.ParseEntries(extraHosts...)
 		if err == nil {
-			_, err = file.Update(ctx, "nomad/"+task, entries)
+			_, err = file.Update(context.Background(), "nomad/"+task, entries)
 		}
 		if err != nil {
 			log.Fatal(err)
@@ -307,50 +320,275 @@ func Example_nomad() {
 	// # End host entries managed by nomad/web
 }
 
-// Nomad checks only the address in extra_hosts. ParseEntries checks the name too.
-func Example_nomadExtraHosts() {
-	for _, spec := range []string{"db:2001:db8::5", ":192.0.2.5", "*.test:192.0.2.5", "db#1:192.0.2.5", "42:192.0.2.5", "fd00:192.0.2.5", "fd00=192.0.2.5"} {
-		_, err := hostsfile.ParseEntries(spec)
-		fmt.Println(spec, "refused:", errors.Is(err, hostsfile.ErrInvalid))
-	}
-	// Output:
-	// db:2001:db8::5 refused: false
-	// :192.0.2.5 refused: true
-	// *.test:192.0.2.5 refused: true
-	// db#1:192.0.2.5 refused: true
-	// 42:192.0.2.5 refused: true
-	// fd00:192.0.2.5 refused: true
-	// fd00=192.0.2.5 refused: false
+func ExampleFile_mustExist() {
+	path, show := demoFile("")
+	defer show()
+
+	file := hostsfile.File{Path: path + ".missing", MustExist: true}
+	_, err := file.Delete(context.Background(), "myapp", "db.test")
+	fmt.Println(errors.Is(err, fs.ErrNotExist))
+	// Output: true
 }
 
-// Like kops, this replaces the records of one name and keeps the block's others.
-func ExampleFile_UpdateFunc() {
-	path, show := demoFile(`# Begin host entries managed by kops - do not edit
-10.0.0.1	api.internal etcd.internal
-# End host entries managed by kops
+// A program that used to write its own markers adopts its old section. It also
+// writes those markers inside its block, so that its older releases still find them.
+func ExampleAdopt_markers() {
+	const begin, end = "# Added by mytool", "# End of mytool section"
+	path, show := demoFile(`127.0.0.1 localhost
+# Added by mytool
+192.0.2.1 api.mytool.test
+# End of mytool section
 `)
 	defer show()
 
-	file := hostsfile.File{Path: path, InPlace: true}
-	_, err := file.UpdateFunc(context.Background(), "kops", func(current []hostsfile.Entry) ([]hostsfile.Entry, error) {
-		names := map[string][]string{"10.0.0.2": {"api.internal"}}
-		for _, e := range current {
-			kept := slices.DeleteFunc(e.Names, func(name string) bool { return name == "api.internal" })
-			names[e.Addr.String()] = append(names[e.Addr.String()], kept...)
-		}
-		return hostsfile.FromAddrMap(names)
+	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("192.0.2.2"), Names: []string{"api.mytool.test"}}}
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{Begin: begin, End: end}}
+	_, err := file.UpdateText(context.Background(), "mytool", func([]byte) ([]byte, error) {
+		lines, err := hostsfile.Format(entries)
+		return fmt.Appendf(nil, "%s\n%s%s\n", begin, lines, end), err
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// # Begin host entries managed by kops - do not edit
-	// 10.0.0.1	etcd.internal
-	// 10.0.0.2	api.internal
-	// # End host entries managed by kops
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by mytool - do not edit
+	// # Added by mytool
+	// 192.0.2.2	api.mytool.test
+	// # End of mytool section
+	// # End host entries managed by mytool
 }
 
-// What stood between os.ReadFile and os.WriteFile goes into the callback.
+// A program that used to end each of its lines with a comment adopts those lines.
+// It keeps writing the comment, so that its older releases still find them.
+func ExampleAdopt_tag() {
+	const tag = "# managed by mytool"
+	path, show := demoFile(`192.0.2.1 node1 # managed by mytool
+127.0.0.1 localhost
+192.0.2.2 node2 # managed by mytool
+`)
+	defer show()
+
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{Tag: tag}}
+	_, err := file.UpdateText(context.Background(), "mytool", func([]byte) ([]byte, error) {
+		return []byte("192.0.2.11 node1 " + tag + "\n"), nil
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by mytool - do not edit
+	// 192.0.2.11 node1 # managed by mytool
+	// # End host entries managed by mytool
+}
+
+// A program that did not mark its lines can recognize its names instead. Calling
+// Add with no entries moves those names into the block.
+func ExampleAdopt_name() {
+	path, show := demoFile(`127.0.0.1 localhost mine.test shop.mytool.test
+127.0.0.1 blog.mytool.test
+`)
+	defer show()
+
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{
+		Name: func(_ netip.Addr, name string) bool { return strings.HasSuffix(name, ".mytool.test") },
+	}}
+	if _, err := file.Add(context.Background(), "mytool", nil); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 127.0.0.1 localhost mine.test
+	// # Begin host entries managed by mytool - do not edit
+	// 127.0.0.1	shop.mytool.test
+	// 127.0.0.1 blog.mytool.test
+	// # End host entries managed by mytool
+}
+
+// Resolvers use the first line that has a name, so without SameNames the old
+// address of db.test would still be used.
+func ExampleAdopt_sameNames() {
+	path, show := demoFile("192.0.2.9 wiki.test db.test\n")
+	defer show()
+
+	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("192.0.2.10"), Names: []string{"db.test"}}}
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{SameNames: true}}
+	if _, err := file.Add(context.Background(), "myapp", entries); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 192.0.2.9 wiki.test
+	// # Begin host entries managed by myapp - do not edit
+	// 192.0.2.10	db.test
+	// # End host entries managed by myapp
+}
+
+// A program that renames the machine replaces the installer's 127.0.1.1 line, and
+// any other address that the new name had.
+func ExampleAdopt_machineName() {
+	path, show := demoFile(`127.0.0.1 localhost web1
+127.0.1.1 debian.example.com debian
+`)
+	defer show()
+
+	self := netip.MustParseAddr("127.0.1.1")
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{
+		Name:      func(addr netip.Addr, _ string) bool { return addr == self },
+		SameNames: true,
+	}}
+	entries := []hostsfile.Entry{{Addr: self, Names: []string{"web1.example.com", "web1"}}}
+	if _, err := file.Update(context.Background(), "hostname", entries); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by hostname - do not edit
+	// 127.0.1.1	web1.example.com web1
+	// # End host entries managed by hostname
+}
+
+// Another program has deleted the End marker, so the old entry is no longer in a
+// block. The update removes the remaining marker, so look for it in Result.Before.
+func ExampleResult_damagedMarkers() {
+	path, show := demoFile(`127.0.0.1 localhost
+# Begin host entries managed by myapp - do not edit
+192.0.2.9	old.test
+`)
+	defer show()
+
+	result, err := hostsfile.File{Path: path}.Update(context.Background(), "myapp", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	before, err := hostsfile.Parse(result.Before)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, p := range before.Problems() {
+		if p.Kind == hostsfile.ProblemOrphanMarker && p.Owner == "myapp" {
+			fmt.Printf("warning: old entries may remain near line %d\n", p.Line)
+		}
+	}
+	// Output:
+	// warning: old entries may remain near line 2
+	// 127.0.0.1 localhost
+	// 192.0.2.9	old.test
+}
+
+// A unit test can use Apply to check a program's entries without touching a file.
+func ExampleApply() {
+	entries := []hostsfile.Entry{{Addr: netip.MustParseAddr("192.0.2.10"), Names: []string{"db.test"}}}
+	after, err := hostsfile.Apply([]byte("127.0.0.1 localhost\n"), "myapp", entries, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(string(after))
+	// Output:
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by myapp - do not edit
+	// 192.0.2.10	db.test
+	// # End host entries managed by myapp
+}
+
+// This example imports a blocklist. It leaves the block as it is if the download
+// fails, or returns something else, such as an error page.
+func ExampleReadEntries() {
+	path, show := demoFile("127.0.0.1 localhost\n")
+	defer show()
+
+	importList := func(list io.Reader) error {
+		var entries []hostsfile.Entry
+		for e, err := range hostsfile.ReadEntries(list) {
+			if errors.Is(err, hostsfile.ErrInvalid) {
+				continue // skip a bad line
+			} else if err != nil {
+				return err // the list is incomplete
+			}
+			// Keeping only 0.0.0.0 drops the list's localhost header, and
+			// stops the list from redirecting a name to another machine.
+			if e.Addr.IsUnspecified() {
+				entries = append(entries, e)
+			}
+		}
+		if len(entries) == 0 {
+			return errors.New("the list is empty") // Update would remove the block
+		}
+		return hostsfile.Update(path, "blocklist", entries)
+	}
+	fmt.Println(importList(strings.NewReader("127.0.0.1 localhost\nff00::0 ip6-localnet\n0.0.0.0 0.0.0.0\n0.0.0.0 ads.example\n")))
+	fmt.Println(importList(strings.NewReader("<html>503 Service Unavailable</html>\n")))
+	// Output:
+	// <nil>
+	// the list is empty
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by blocklist - do not edit
+	// 0.0.0.0	ads.example
+	// # End host entries managed by blocklist
+}
+
+func ExampleCheckName() {
+	names := []string{"db.default", "db.admin@kubernetes", "bjørn"}
+	names = slices.DeleteFunc(names, func(name string) bool { return hostsfile.CheckName(name) != nil })
+	fmt.Println(names)
+	// Output: [db.default]
+}
+
+func ExampleFormat() {
+	lines, err := hostsfile.Format([]hostsfile.Entry{{Addr: netip.IPv6Loopback(), Names: []string{"db.test", "db"}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%q\n", lines)
+	// Output: "::1\tdb.test db\n"
+}
+
+func ExampleParseEntries() {
+	fmt.Println(hostsfile.ParseEntries("192.0.2.5 db db2", "web:2001:db8::5", "fd00=192.0.2.6"))
+
+	for _, spec := range []string{":192.0.2.5", "*.test:192.0.2.5", "db#1:192.0.2.5", "42:192.0.2.5", "fd00:192.0.2.5"} {
+		_, err := hostsfile.ParseEntries(spec)
+		fmt.Println(spec, "is invalid:", errors.Is(err, hostsfile.ErrInvalid))
+	}
+	// Output:
+	// [{192.0.2.5 [db db2]} {2001:db8::5 [web]} {192.0.2.6 [fd00]}] <nil>
+	// :192.0.2.5 is invalid: true
+	// *.test:192.0.2.5 is invalid: true
+	// db#1:192.0.2.5 is invalid: true
+	// 42:192.0.2.5 is invalid: true
+	// fd00:192.0.2.5 is invalid: true
+}
+
+// This example does the work of etcd-manager's update function. It reuses the block
+// that an older release of etcd-manager wrote.
+func ExampleFromAddrMap() {
+	path, show := demoFile(`127.0.0.1 localhost
+# Begin host entries managed by etcd-manager[etcd] - do not edit
+10.0.0.9	etcd-a.internal
+# End host entries managed by etcd-manager[etcd]
+`)
+	defer show()
+
+	entries, err := hostsfile.FromAddrMap(map[string][]string{
+		"10.0.0.2": {"etcd-b.internal"},
+		"10.0.0.1": {"etcd-a.internal", "api.internal"},
+		"10.0.0.3": nil,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	file := hostsfile.File{Path: path, InPlace: true, MustExist: true, Adopt: &hostsfile.Adopt{SameNames: true}}
+	if _, err := file.Update(context.Background(), "etcd-manager[etcd]", entries); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 127.0.0.1 localhost
+	// # Begin host entries managed by etcd-manager[etcd] - do not edit
+	// 10.0.0.1	api.internal etcd-a.internal
+	// 10.0.0.2	etcd-b.internal
+	// # End host entries managed by etcd-manager[etcd]
+}
+
+// Code that used to run between os.ReadFile and os.WriteFile moves into the callback.
 func ExampleEdit() {
 	path, show := demoFile("127.0.1.1 old-name\n")
 	defer show()
@@ -364,8 +602,8 @@ func ExampleEdit() {
 	// Output: 127.0.1.1 new-name
 }
 
-// A callback that returns nil empties the file. If the tool's own function means
-// "unchanged" by nil, return the data in its place.
+// A callback that returns nil empties the file. If an existing function returns
+// nil to mean "unchanged", return the original data instead.
 func ExampleEdit_unchanged() {
 	addDB := func(data []byte) []byte {
 		if bytes.Contains(data, []byte(" db\n")) {
@@ -388,22 +626,72 @@ func ExampleEdit_unchanged() {
 	// Output: 192.0.2.5 db
 }
 
+func ExampleWriteFile() {
+	path, show := demoFile("192.0.2.5 old.test\n")
+	defer show()
+
+	if err := hostsfile.WriteFile(path, []byte("127.0.0.1 localhost\n"), 0o644); err != nil {
+		log.Fatal(err)
+	}
+	// Output: 127.0.0.1 localhost
+}
+
+func ExampleReadFile() {
+	path, show := demoFile("127.0.0.1 localhost\n")
+	defer show()
+
+	data, err := hostsfile.ReadFile(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(data), "bytes:")
+	// Output:
+	// 20 bytes:
+	// 127.0.0.1 localhost
+}
+
 func ExampleParse() {
+	hosts, err := hostsfile.Parse([]byte(`127.0.0.1 localhost
+# Begin host entries managed by myapp - do not edit
+192.0.2.10	db.internal db
+# End host entries managed by myapp
+`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, owner := range hosts.Owners() {
+		fmt.Println(owner, hosts.Entries(owner))
+	}
+	// Output: myapp [{192.0.2.10 [db.internal db]}]
+}
+
+func ExampleHosts_Lookup() {
+	hosts, err := hostsfile.Parse([]byte("127.0.0.1 localhost\n::1 localhost\n"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, m := range hosts.Lookup("LocalHost.") {
+		fmt.Println(m.Line, m.Addr)
+	}
+	// Output:
+	// 1 127.0.0.1
+	// 2 ::1
+}
+
+func ExampleHosts_Problems() {
 	hosts, err := hostsfile.Parse([]byte("127.0.0.1 localhost\ndb 192.0.2.5\n"))
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(hosts.Lookup("LocalHost.")[0].Addr)
 	for _, p := range hosts.Problems() {
 		fmt.Println(p.Line, p.Kind)
 	}
-	// Output:
-	// 127.0.0.1
-	// 2 swapped
+	// Output: 2 swapped
 }
 
-// demoFile returns a scratch file, and a function that prints and removes it.
-// Padding and free space are not printed, so that every system shows the same.
+// demoFile creates a temporary file with content. It returns the file's path, and a
+// function that prints and removes the file. That function omits padding and free
+// space, so that the output is the same on every system.
 func demoFile(content string) (path string, show func()) {
 	dir, err := os.MkdirTemp("", "hostsfile")
 	if err != nil {

@@ -12,10 +12,12 @@ import (
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
-// Update makes entries the whole of owner's block in the hosts file at path,
-// and leaves the rest of the file as it is. With no entries, the block goes.
+// Update replaces the entries in owner's block in the hosts file at path, and
+// leaves the rest of the file as it is. If entries is empty, Update removes the
+// block.
 //
-// It is [File.Update] with no options, and waits up to 30 seconds for the lock.
+// Update is shorthand for [File.Update] with no options and a timeout of 30
+// seconds.
 func Update(path, owner string, entries []Entry) error {
 	f := File{Path: path}
 	r, err := f.setRequest(owner, entries)
@@ -24,30 +26,36 @@ func Update(path, owner string, entries []Entry) error {
 	return err
 }
 
-// Remove removes owner's block. A missing block or file is no error.
+// Remove removes owner's block from the hosts file at path. It returns nil if
+// the block or the file does not exist.
 func Remove(path, owner string) error {
 	return Update(path, owner, nil)
 }
 
-// Edit reads, changes and writes the whole file under one lock.
+// Edit locks the hosts file at path, passes its content to edit, and writes the
+// content that edit returns.
 //
-// It is [File.Edit] with no options, and waits up to 30 seconds for the lock.
+// Edit is shorthand for [File.Edit] with no options and a timeout of 30
+// seconds.
 func Edit(path string, edit func(data []byte) ([]byte, error)) error {
 	_, err := File{Path: path}.Edit(context.Background(), edit)
 	return err
 }
 
-// ReadFile is [os.ReadFile] under a shared lock, so it never returns half of
-// an update. It reads only regular files of up to 256 MiB.
+// ReadFile is like [os.ReadFile], but it waits up to 30 seconds for any update
+// in progress to finish, so it never returns a half-written file. It reads only
+// regular files of up to 256 MiB.
 func ReadFile(path string) ([]byte, error) {
 	return File{Path: path}.Read(context.Background())
 }
 
-// WriteFile is [os.WriteFile] under the lock, written as by [File.Edit]. Only
-// a new file gets perm, less the umask. The lock needs read access too.
+// WriteFile is like [os.WriteFile], but it takes the lock and writes the file
+// in the same way as [File.Edit]. If the file does not exist, WriteFile creates
+// it with permissions perm (before umask). If the file exists, the caller needs
+// both read and write access.
 //
-// ReadFile followed by WriteFile loses any update that comes between the two.
-// Use [Edit] to change a file.
+// Calling ReadFile and then WriteFile loses any update that happens between the
+// two calls. To change a file, use [Edit].
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	plan := func(before []byte) (change, error) {
 		if before != nil && bytes.Equal(before, data) { // a missing file is created even if data is empty
@@ -62,8 +70,18 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	return osError("write", path, err)
 }
 
-// Apply returns what [File.Update] would write by rename to a file that contains
-// data. It does no I/O, takes no lock and does not modify data. adopt may be nil.
+// Apply returns a copy of data, the content of a hosts file, in which owner's
+// block contains entries. The result is what [File.Update] would write by
+// rename. The adopt argument has the same meaning as [File.Adopt], and may be
+// nil.
+//
+// Apply does no I/O and does not modify data. It is meant for tests, and for
+// programs that must write the file by other means, such as "sudo tee". Because
+// Apply takes no lock, such a program can overwrite another program's
+// concurrent update.
+//
+// If there is an error, it matches [ErrInvalid], [ErrEncoding] or
+// [ErrTooLarge].
 func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, error) {
 	f := File{Adopt: adopt, DryRun: true}
 	r, err := f.setRequest(owner, entries)
@@ -81,117 +99,181 @@ func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, er
 	}
 }
 
-// DefaultPath returns the path of the system's hosts file: /etc/hosts, or on
-// Windows drivers\etc\hosts in the system folder.
+// DefaultPath returns the path of the system's hosts file. That is /etc/hosts,
+// except on Windows, where it is usually C:\Windows\System32\drivers\etc\hosts.
 func DefaultPath() string {
 	return sys.HostsPath()
 }
 
-// A File is a hosts file and the options for changing it. It holds no state,
-// and is safe for concurrent use. Use keyed literals: it may gain fields.
+// A File is the path of a hosts file together with options for changing it. A
+// File holds no open resources, and is safe for concurrent use. Later releases
+// may add fields, so use field names in struct literals.
 //
-// Its methods wait for the lock until their context ends, or for 30 seconds if
-// that has no deadline. The context does not interrupt a write. Its deadline can
-// be overrun by the wait of up to 2 seconds for a program that is writing.
+// Each method waits for the lock until its context ends. If the context has no
+// deadline, the method gives up after 30 seconds. Once a method has started to
+// write, it finishes even if the context ends.
+//
+// If another program has the file open for writing, a method that changes the
+// file waits up to 2 seconds for that program to close it. This wait can extend
+// past the context's deadline.
 type File struct {
-	// Path is required. Symlinks are followed, and stay symlinks.
+	// Path is the path of the hosts file, and must not be empty. If it is a
+	// symbolic link, the file that it points to is changed and the link is kept.
 	Path string
 
-	// InPlace keeps the file's inode, always. Set it if the file is, or will
-	// be, bind-mounted into a container. Mounts are detected without it, but
-	// not one that this process cannot see or that appears during the update.
+	// InPlace makes every change modify the existing file, instead of renaming a
+	// new file over it.
+	//
+	// Set InPlace if the file is, or will be, bind-mounted into a container,
+	// because a rename would leave that container with the old content. Without
+	// InPlace, the package looks for such mounts, but it misses those that this
+	// process cannot see and those that are created during the update.
 	InPlace bool
 
-	// Initial is what a missing or empty file starts from. That is decided
-	// under the lock, so of many callers one writes it. If it is not empty,
-	// even an update with no entries creates the file.
+	// Initial is the content to start from if the file is missing or empty, such as
+	// a line for localhost. If several callers find the file missing at once, only
+	// one of them writes its Initial. If Initial is not empty, even an update with
+	// no entries creates the file.
 	Initial []byte
 
-	// DryRun reports the result, but writes and creates nothing. It needs no
-	// write access, and cannot foresee every failure, nor every reason to write
-	// in place.
+	// DryRun makes methods return the Result that they would produce, without
+	// writing or creating anything. A dry run needs no write access. The real call
+	// may still fail, or may write in place although the dry run predicted a
+	// rename.
 	DryRun bool
 
-	// Adopt makes Update, UpdateFunc and UpdateText take over lines outside
-	// every block. It is the one way in which they change a foreign line.
+	// Adopt, if not nil, selects lines that are not in any block, and that an
+	// update should treat as its own. Edit and Read ignore it.
 	Adopt *Adopt
 
-	// MustExist makes every method fail if the file does not exist, even if
-	// Initial is set. The error matches [fs.ErrNotExist].
+	// MustExist makes every method fail with an error that matches [fs.ErrNotExist]
+	// if the file does not exist, even if Initial is set. Use it for the system's
+	// hosts file, to avoid creating one that has no entry for localhost.
 	MustExist bool
 }
 
-// A Result says what a call did, or in a dry run would do.
+// A Result describes what a call did or, in a dry run, what it would do.
 //
-// Beside an error it is zero, with one exception: Changed is true if the error
-// came too late to leave the old content. The error says what is there instead.
+// If the call returns an error, the Result is zero and the file is unchanged,
+// with one exception. If the call had already modified the file and could not
+// restore it, Changed is true, and the error message says so.
 type Result struct {
-	// Changed is false if the file was as wanted, and so was not written.
+	// Changed reports whether the file was written. It is false if the file already
+	// had the requested content.
 	Changed bool
 
-	// InPlace is true if the file was changed within its inode, and false if
-	// it was replaced by a rename, created or not changed.
+	// InPlace reports whether the existing file was modified in place. It is
+	// false if the file was replaced by a rename, created, or not changed.
 	InPlace bool
 
-	// Before and After are the whole content, for a diff, a backup or an undo.
-	// Before is nil if there was no file. If nothing changed they share memory.
+	// Before and After are the complete content of the file before and after the
+	// call. Before is nil if the file did not exist. If nothing changed, the two
+	// slices share memory.
 	Before, After []byte
 
-	// Detached is true if the file has no name left, changed or not. That is
-	// what a container has after the source of its mount was replaced, as by
-	// sed -i on the host. The container reads it, but nobody else will.
+	// Detached reports that the file is a bind mount whose source has been deleted
+	// or replaced. This happens in a container after a program on the host, such as
+	// sed -i, replaces the file. Updates still succeed, but only containers that
+	// have the old file mounted see them. Restart the container to mount the
+	// current file.
 	Detached bool
 }
 
-// Update makes entries the whole of owner's block, and leaves the rest of the
-// file as it is. With no entries, the block goes. A missing file is created,
-// with mode 0644, if there is something to write.
+// Update replaces the entries in owner's block, and leaves the rest of the file
+// as it is. If the owner has no block, Update adds one. If entries is empty,
+// Update removes the block. If the file does not exist and there is something
+// to write, Update creates it with mode 0644.
 //
-// An owner is any name that the program can keep to itself: 1 to 465 bytes of
-// UTF-8, with no control character and no space at either end. Case matters.
-// A bad owner or entry gets [ErrInvalid] before the file is opened.
+// If the block already has the same entries in the same order, Update writes
+// nothing. Sort entries that come from a map, or every call may rewrite the
+// file.
+//
+// The owner can be any name that no other program uses. It must be 1 to 465
+// bytes of UTF-8, with no control characters and no leading or trailing space,
+// and it is case-sensitive. If the owner or any entry is invalid, Update
+// returns an error that matches [ErrInvalid] and does not open the file.
 func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
 	r, err := f.setRequest(owner, entries)
 	return f.update(ctx, r, err)
 }
 
-// Add adds entries to owner's block, and keeps the block's other lines.
+// Add adds entries to owner's block, and creates the block if necessary. It
+// keeps the block's other entries and its comments. Several processes can
+// safely add to the same block at the same time.
+//
+// The new addresses replace any others that the block has for the same names.
+// IPv4 and IPv6 are treated separately, so adding an IPv4 address keeps a
+// name's IPv6 address. To give one name several IPv4 addresses, pass them in a
+// single call. When it looks for addresses to replace, Add ignores case and a
+// trailing dot in names.
+//
+// An entry is already present if one line of the block has its address and all
+// its names, spelled the same and in the same order. That line may have other
+// names too. Otherwise Add writes the entry as a new line, and removes its
+// names from the block's other lines for that address. Repeating a call
+// therefore writes nothing.
+//
+// Add checks its arguments and creates a missing file as [File.Update] does.
 func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, error) {
 	r, err := f.addRequest(owner, entries)
 	return f.update(ctx, r, err)
 }
 
-// Delete removes names from owner's block, and keeps the block's other lines.
+// Delete removes names from owner's block, for both IPv4 and IPv6. It ignores
+// case and a trailing dot in names. If one of the names is an IP address,
+// Delete removes the block's lines for that address. It is not an error if a
+// name is not in the block.
+//
+// Delete keeps the block's other entries and its comments. However, removing
+// the last name on a line removes the line, and removing the last name in the
+// block removes the block.
+//
+// If [Adopt.SameNames] is set, Delete also removes the names from lines that
+// are not in any block.
+//
+// Patterns such as "*.test" are not supported. Delete returns an error that
+// matches [ErrInvalid] for a pattern, and for a name that is empty or contains
+// white space or "#".
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
 	r, err := f.deleteRequest(owner, names)
 	return f.update(ctx, r, err)
 }
 
-// UpdateFunc is [File.Update] with entries that depend on the current ones.
+// UpdateFunc reads the entries in owner's block, passes them to update, and
+// replaces the block with the entries that update returns. It holds the lock
+// throughout, so no other caller can change the block in between. In other
+// respects it is like [File.Update].
 //
-// The callback gets a copy of the block's entries, one for each line that
-// parses, and may modify it. Comments in the block are not kept. A name that
-// the block already has is accepted even if Update would refuse it. The rules
-// for the callback of [File.Edit] apply.
+// The callback receives one entry for each line of the block that has an
+// address and a name. It may modify the slice. Comments in the block are
+// discarded. The callback may keep an invalid name that is already in the
+// block, but may not add one. See [File.Edit] for the rules that all callbacks
+// must follow.
 //
-// If a crash has left the owner two blocks, the first that has a name, in IPv4
-// or in IPv6, gives its addresses.
+// A crash can leave an owner with two blocks. In that case the callback
+// receives the entries of both. If both blocks have IPv4 addresses for a name,
+// it receives only those in the first block, and likewise for IPv6.
 func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
 	r, err := f.funcRequest(owner, update)
 	return f.update(ctx, r, err)
 }
 
-// UpdateText is [File.UpdateFunc] for a caller that renders its own lines, with
-// comments or spacing of its own. They are written as given, with the file's
-// line ending. The same text is no change, and no text removes the block.
+// UpdateText is like [File.UpdateFunc], but the callback receives and returns
+// the text between the block's markers. Use it to write comments or to control
+// spacing. If the callback returns the same text, UpdateText writes nothing. If
+// it returns empty text, UpdateText removes the block.
 //
-// The callback gets the lines with LF endings and no padding. An empty line is
-// text, but a line of blanks and blanks at the end of a line are padding.
+// The text that the callback receives has LF line endings. UpdateText converts
+// the returned text to the line endings that the file uses. In both directions,
+// it drops trailing white space and lines that contain only white space. It
+// keeps lines that are completely empty.
 //
-// Each line that it returns is one that it was given, or is empty, a comment or
-// an entry that UpdateFunc would accept, in at most 511 bytes with its ending.
-// Any other gets [ErrInvalid] with its number: above all a marker or free line
-// of this package, a NUL or a CR with no LF.
+// Each returned line must be empty, a comment, a valid entry, or a line that
+// the callback received. A new line must be at most 511 bytes long, including
+// its line ending. It must not be one of this package's marker or free-space
+// comments, and must not contain a NUL or a stray CR. If a line breaks these
+// rules, UpdateText returns an error that matches [ErrInvalid] and gives the
+// line number.
 func (f File) UpdateText(ctx context.Context, owner string, update func(text []byte) ([]byte, error)) (Result, error) {
 	r, err := f.textRequest(owner, update)
 	return f.update(ctx, r, err)
@@ -205,19 +287,25 @@ func (f File) update(ctx context.Context, r request, err error) (result Result, 
 	return result, pathError("update", f.Path, err)
 }
 
-// Edit replaces the whole content with what edit makes of it, under one lock.
-// A missing file is given to edit as Initial, or as empty. To change nothing,
-// return data: nil is no bytes, and empties the file.
+// Edit locks the file, passes its entire content to edit, and writes the
+// content that edit returns. The callback receives a copy, which it may modify.
+// If the file is missing or empty, the callback receives f.Initial. To leave
+// the file unchanged, return data. Returning nil empties the file.
 //
-// The callback gets a copy, and may modify it. If it returns an error or
-// panics, the lock is released and nothing changes. It runs again if a program
-// that takes no lock changes the file meanwhile. It must not call this package
-// on the same file, which would wait for its own lock; nor, if the file is
-// missing, on another missing one in its folder.
+// Use Edit only for lines that cannot be kept in a block, because it is less
+// safe than [File.Update]. When Edit writes in place, a concurrent name lookup
+// can see the changed part of the file half written, and a crash can leave it
+// that way.
 //
-// Edit cannot know which lines are the caller's. So where the file is written
-// in place, a reader that takes no lock, or a crash, can see the range that
-// differs half written. Prefer Update where a block will do.
+// These rules apply to the callbacks of Edit, UpdateFunc and UpdateText:
+//
+//   - If the callback returns an error or panics, the lock is released and the
+//     file is not changed.
+//   - The callback may be called more than once; see [ErrInterference].
+//   - The callback must not use this package on the same file, because that
+//     call would wait for the lock until it timed out. If the file does not
+//     exist yet, its directory is locked instead, so the callback must also not
+//     use another missing file in that directory.
 func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) (Result, error) {
 	result, err := f.run(ctx, request{plan: func(before []byte) (change, error) {
 		after, err := edit(bytes.Clone(f.orInitial(before)))
@@ -232,8 +320,10 @@ func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) 
 	return result, pathError("edit", f.Path, err)
 }
 
-// Read returns the content under a shared lock. A missing file is an error
-// that matches [fs.ErrNotExist], whatever Initial is.
+// Read returns the content of the file. It waits for any update in progress to
+// finish, so it never returns a half-written file. If the file does not exist,
+// Read returns an error that matches [fs.ErrNotExist], even if f.Initial is
+// set.
 func (f File) Read(ctx context.Context) ([]byte, error) {
 	l, err := lock(ctx, f.Path, true)
 	if err != nil {
@@ -249,26 +339,42 @@ func (f File) Read(ctx context.Context) ([]byte, error) {
 
 // Errors to test for with [errors.Is].
 var (
-	// ErrInvalid means that an owner, an entry, a line, an Adopt or a path cannot
-	// be used. Of paths, that is an empty one, or one that is not a regular file.
+	// ErrInvalid means that an argument is not valid. The argument may be an owner,
+	// an entry, a name, a line of text, an Adopt, or a path that is empty or does
+	// not name a regular file.
 	ErrInvalid = errors.New("invalid input")
 
-	// ErrEncoding means that the file is UTF-16 or ends its lines with CR
-	// alone, which resolvers cannot read either.
+	// ErrEncoding means that the content is encoded in UTF-16, or uses CR without
+	// LF to end its lines. Resolvers cannot read such a file either. Edit accepts
+	// any content, so you can use it to convert the file.
 	ErrEncoding = errors.New("unsupported encoding")
 
-	// ErrTooLarge means that the file is, or would grow, larger than 256 MiB.
+	// ErrTooLarge means that the file is larger than 256 MiB, or that the change
+	// would make it so.
 	ErrTooLarge = errors.New("larger than 256 MiB")
 
-	// ErrLockTimeout means that a deadline passed during the wait for the lock,
-	// or for a program that holds a lease or denies sharing: the
-	// context's, or 30 seconds if the context has none.
+	// ErrLockTimeout means that the deadline passed while the call was waiting for
+	// the lock, or for a program such as a file server or a virus scanner to
+	// release the file. The deadline is the context's, or 30 seconds after the call
+	// began if the context has none.
 	ErrLockTimeout = errors.New("timed out waiting for the lock")
 
-	// ErrInterference means that a program that takes no lock kept changing
-	// the file until the deadline, or through 10 runs of a callback, or rewrote it while it was being written in place. Call again.
-	// If Result.Changed is set, a callback may then see part of its own change.
-	ErrInterference = errors.New("a program that takes no lock got in the way")
+	// ErrInterference means that the call gave up because a program that does not
+	// take the lock was writing the file at the same time. The remedy is to call
+	// again later.
+	//
+	// When a call notices such a program, it starts again from the file's new
+	// content. Calls that take a callback make up to 10 attempts, and the others
+	// keep trying until their deadline. However, if the other program rewrites the
+	// file in the middle of an in-place write, the call may have to give up at
+	// once.
+	//
+	// If Result.Changed is true, part of the change may have been written. Calling
+	// Update again repairs the block. Before you repeat a call that takes a
+	// callback, make sure that the callback does not apply its change twice. If the
+	// error message says to check the file, the other program's lines may have been
+	// damaged too.
+	ErrInterference = errors.New("interrupted by a program that takes no lock")
 )
 
 // invalid wraps ErrInvalid around cause, unless cause is nil.

@@ -16,23 +16,23 @@ import (
 	"github.com/hostsfile/hostsfile/internal/lint"
 )
 
-// Hosts is a parsed hosts file. It does not change, and is safe for concurrent use.
+// Hosts is a parsed hosts file. It is immutable, and safe for concurrent use.
 type Hosts struct {
 	sections []format.Section // the whole file, in order
 	byOwner  map[string][]int // indexes into sections
 	owners   []string
 }
 
-// A Match is a line that gives a name an address.
+// A Match describes a line of the file that has an entry.
 type Match struct {
 	Addr  netip.Addr
-	Owner string // "" outside every block
-	Line  int    // from 1
+	Owner string // the owner of the enclosing block, or "" if the line is not in a block
+	Line  int    // the line number, starting at 1
 }
 
-// Parse parses the content of a hosts file, and keeps no reference to data. It
-// fails only with [ErrEncoding] or [ErrTooLarge]: for a line that makes no
-// sense, see [Hosts.Problems].
+// Parse parses the content of a hosts file. It does not keep a reference to
+// data. Malformed lines are not an error; use [Hosts.Problems] to find them. If
+// there is an error, it matches [ErrEncoding] or [ErrTooLarge].
 func Parse(data []byte) (*Hosts, error) {
 	if err := checkText(data); err != nil {
 		return nil, err
@@ -50,8 +50,10 @@ func Parse(data []byte) (*Hosts, error) {
 	return h, nil
 }
 
-// All yields the place and the names of every entry, in the order of the file.
-// It parses as it goes, so a blocklist takes no more memory than its text.
+// All returns an iterator over all the entries in the file, in order. For each
+// entry it yields a Match, which has the address and location, and the names.
+// It parses one line at a time, so it needs little memory even for a large
+// file.
 func (h *Hosts) All() iter.Seq2[Match, []string] {
 	return func(yield func(Match, []string) bool) {
 		for m, names := range h.entries(false) {
@@ -80,13 +82,15 @@ func (h *Hosts) entries(blocksOnly bool) iter.Seq2[lint.Match, []string] {
 	}
 }
 
-// Owners returns the owners that have a block, in the order of the file.
+// Owners returns the owners that have a block, in the order in which they first
+// appear.
 func (h *Hosts) Owners() []string {
 	return slices.Clone(h.owners)
 }
 
-// Entries returns a copy of owner's entries, one for each line that parses.
-// The owner "" has those outside every block.
+// Entries returns the entries in owner's block, one for each line that has an
+// address and a name. If owner is "", it returns the entries that are not in
+// any block. The caller may modify the result.
 func (h *Hosts) Entries(owner string) []Entry {
 	var entries []Entry
 	for _, i := range h.byOwner[owner] {
@@ -95,9 +99,9 @@ func (h *Hosts) Entries(owner string) []Entry {
 	return entries
 }
 
-// Lookup returns every line that has name, in the order of the file. It ignores
-// case and a trailing dot, which not every resolver does. Each call reads all
-// the lines.
+// Lookup returns a Match for each line that has name, in file order. It ignores
+// case and a trailing dot, although not every resolver does. Each call scans
+// the whole file.
 func (h *Hosts) Lookup(name string) []Match {
 	name = format.NameKey(name)
 	var matches []Match
@@ -120,7 +124,8 @@ func appendEntries(entries []Entry, text string) []Entry {
 	return entries
 }
 
-// checkText refuses data in which lines cannot be found.
+// checkText returns an error if data is too large, or cannot be split into
+// lines.
 func checkText(data []byte) error {
 	switch order := format.UTF16Order(data); {
 	case len(data) > format.MaxSize:
@@ -133,59 +138,93 @@ func checkText(data []byte) error {
 	return nil
 }
 
-// A Problem is something in a hosts file that is likely to surprise its users.
+// A Problem is a likely mistake in a hosts file, such as a line that resolvers
+// skip.
 type Problem struct {
-	Line    int // from 1, or 0 for the file as a whole
+	Line    int // the line number, starting at 1, or 0 if the problem concerns the whole file
 	Kind    ProblemKind
-	Owner   string // whose block or marker it is in, or ""
-	Message string // for people: the wording may change
+	Owner   string // the owner of the block or marker that contains the line, or ""
+	Message string // a description for people to read; its wording may change
 }
 
-// A ProblemKind names a kind of problem. Later releases may add kinds.
+// A ProblemKind identifies a kind of [Problem]. Later releases may add kinds.
 type ProblemKind string
 
-// The kinds of problem. An owner's next update mends its own orphan markers and
-// duplicate blocks, except for a marker that keeps another owner's orphans apart.
+// The kinds of problem. Several refer to the resolvers in glibc and musl, the two
+// common C libraries on Linux.
 const (
-	// ProblemOrphanMarker is a Begin or End marker that is part of no block.
+	// ProblemOrphanMarker reports a Begin or End marker that has no partner. The
+	// entries next to it no longer belong to a block; see [Adopt]. The owner's next
+	// update removes the marker, unless that would cause another owner's orphan
+	// markers to pair up.
 	ProblemOrphanMarker ProblemKind = "orphan-marker"
-	// ProblemDuplicateBlock is a second or later block of one owner.
+
+	// ProblemDuplicateBlock reports an owner's second or later block. The owner's
+	// next update removes it.
 	ProblemDuplicateBlock ProblemKind = "duplicate-block"
-	// ProblemConflict is a name to which owners give different addresses of one
-	// family. Lines outside every block count as one owner. Each line gets one.
-	// A name on ::1 also counts as 127.0.0.1, which glibc answers for it.
+
+	// ProblemConflict reports a name to which two owners give different IPv4
+	// addresses, or different IPv6 addresses. The lines that are not in any block
+	// count as one owner. Each line involved is reported. A name with the address
+	// ::1 is treated as also having 127.0.0.1, because glibc gives that answer.
+	// Standard names such as localhost and ip6-localnet conflict only if one of
+	// their addresses is routable.
 	ProblemConflict ProblemKind = "conflict"
-	// ProblemBadLine is a line that is not an entry, a comment or blank, or
-	// that is two lines run together.
+
+	// ProblemBadLine reports a line that is not an entry, a comment or blank, or
+	// that has an IP address among its names.
 	ProblemBadLine ProblemKind = "bad-line"
-	// ProblemSwapped is a line with a name before the address.
+
+	// ProblemSwapped reports a line that has a name before the address.
 	ProblemSwapped ProblemKind = "swapped"
-	// ProblemNUL is a line with NUL bytes, as a crash can leave.
+
+	// ProblemNUL reports a line that contains NUL bytes, which a crash can leave.
 	ProblemNUL ProblemKind = "nul"
-	// ProblemBOM is a UTF-8 byte order mark, which hides its line, anywhere but
-	// before a comment on line 1.
+
+	// ProblemBOM reports a UTF-8 byte order mark, which makes resolvers skip its
+	// line. A mark before a comment on the first line is harmless, and is not
+	// reported.
 	ProblemBOM ProblemKind = "bom"
-	// ProblemBadName is a name that Update would refuse, or one such as 1234 or
-	// 127.1 that resolvers read as an address.
+
+	// ProblemBadName reports a name that is not valid in an [Entry], or that
+	// resolvers read as an address, such as 1234 or 127.1.
 	ProblemBadName ProblemKind = "bad-name"
-	// ProblemZone is an address with a zone, as in fe80::5%eth0, which glibc and
-	// dnsmasq skip. One for localhost alone, as macOS has, is fine.
+
+	// ProblemZone reports an address with a zone, such as fe80::5%eth0, which glibc
+	// and dnsmasq skip. It is not reported if the only name is localhost, as in the
+	// standard macOS file.
 	ProblemZone ProblemKind = "zone"
-	// ProblemIndent is an entry that starts with a blank, which musl skips.
+
+	// ProblemIndent reports an entry that starts with white space, which musl
+	// skips.
 	ProblemIndent ProblemKind = "indent"
-	// ProblemNoNewline is a name at the very end of the file, which musl misses.
+
+	// ProblemNoNewline reports a name at the very end of the file with no newline
+	// after it, which musl misses.
 	ProblemNoNewline ProblemKind = "no-newline"
-	// ProblemLongLine is a line too long for musl, or with more names than
-	// Windows reads.
+
+	// ProblemLongLine reports a line that is longer than the 511 bytes that musl
+	// reads, or has more than the 9 names that Windows reads.
 	ProblemLongLine ProblemKind = "long-line"
-	// ProblemNoLocalhost is a file with no entry for localhost. A Windows file
-	// that has the entry in a comment, as the stock one does, is fine.
+
+	// ProblemNoLocalhost reports a file that has no entry for localhost. In a
+	// Windows file, a commented-out entry is enough, because Windows has the name
+	// built in.
 	ProblemNoLocalhost ProblemKind = "no-localhost"
 )
 
-// Problems returns the file's problems, ordered by line. Where there are none,
-// glibc and musl give each name the addresses that [Hosts.Lookup] does, but for
-// the few differences that docs/cli.md in the module lists.
+// Problems returns the problems in the file, sorted by line number.
+//
+// If there are none, glibc and musl resolve each name to the addresses that
+// [Hosts.Lookup] returns, with these exceptions:
+//
+//   - Both treat a trailing dot as part of the name, and musl is
+//     case-sensitive.
+//   - glibc uses only the first line that has a name, unless host.conf says
+//     "multi on". musl returns at most 48 addresses.
+//   - When asked for IPv4 addresses only, glibc converts ::1 to 127.0.0.1, and
+//     an IPv4-mapped address to plain IPv4.
+//   - Both may skip a line for localhost whose address has a zone.
 func (h *Hosts) Problems() []Problem {
 	var problems []Problem
 	localhost := false
@@ -243,21 +282,23 @@ var lineChecks = []struct {
 	{ProblemNoNewline, lint.NoNewline},
 }
 
-// ParseEntries returns one entry for each spec, which has one of these forms:
+// ParseEntries parses each spec as one entry. A spec has one of three forms:
 //
-//	192.0.2.5 db db2 # as in a hosts file
-//	db db2:192.0.2.5
-//	db=2001:db8::5
+//	192.0.2.5 db db2      as in a hosts file
+//	db db2:192.0.2.5      as in Docker's --add-host and Nomad's extra_hosts
+//	db db2=2001:db8::5
 //
-// The second is that of Docker's --add-host and Nomad's extra_hosts. It splits
-// at the first colon, its address may be in brackets, and its names may be
-// separated by ';', as for Podman. A name before the colon that
-// could start a real IPv6 address is refused: all digits, or four hex digits as
-// in 2a00, fd00, fe80 or ff02. Use the third form for those. Docker's
-// host-gateway is the caller's to expand.
+// In the last two forms, the address may be in brackets, and the names may be
+// separated by ";", as in Podman. A "#" that follows white space starts a
+// comment, which is ignored.
 //
-// A comment starts at a '#' that follows white space. A spec that is empty or
-// has several lines is refused. Every error matches [ErrInvalid].
+// The second form is split at the first colon. ParseEntries rejects it if the
+// name before the colon could be the start of an IPv6 address, such as "42" or
+// "fd00". Use the third form for such a name. Docker's special address
+// "host-gateway" is not supported, so replace it first.
+//
+// If a spec is empty, has more than one line or is not a valid [Entry],
+// ParseEntries returns an error that matches [ErrInvalid].
 func ParseEntries(specs ...string) ([]Entry, error) {
 	var entries []Entry
 	for _, spec := range specs {
@@ -270,10 +311,20 @@ func ParseEntries(specs ...string) ([]Entry, error) {
 	return entries, nil
 }
 
-// ReadEntries returns an iterator over the entries in a list, one on each line.
+// ReadEntries returns an iterator over the entries in a list, such as a
+// downloaded blocklist. Each line of the list has one entry, in any form that
+// [ParseEntries] accepts. ReadEntries skips blank lines and comments, which
+// start at any "#". It also skips the line "0.0.0.0 0.0.0.0" that many
+// blocklists contain, and any other name that merely repeats its address.
 //
-// For an invalid line it yields an error that matches [ErrInvalid], and the caller
-// may continue. Any other error ends the sequence.
+// For an invalid line, the iterator yields an error that matches [ErrInvalid]
+// and gives the line number. The caller may skip the line by continuing the
+// loop.
+//
+// Any other error means that the list is incomplete, and ends the iteration.
+// That happens if r returns an error, if a line is longer than 1 MiB, if the
+// list is larger than 256 MiB ([ErrTooLarge]), or if it contains NUL bytes or
+// lines that end in CR alone ([ErrEncoding]).
 func ReadEntries(r io.Reader) iter.Seq2[Entry, error] {
 	sentinels := map[entry.ListErrorKind]error{entry.BadLine: ErrInvalid, entry.BadEncoding: ErrEncoding, entry.TooLarge: ErrTooLarge}
 	return func(yield func(Entry, error) bool) {
@@ -289,10 +340,14 @@ func ReadEntries(r io.Reader) iter.Seq2[Entry, error] {
 	}
 }
 
-// FromAddrMap turns a map from address to names into the entries that
-// etcd-manager and kops write for it: addresses sorted as text, names sorted
-// and without repeats, and no entry for an address with no names. It leaves
-// the map as it is. Every error matches [ErrInvalid].
+// FromAddrMap converts a map from IP addresses to names into entries. It sorts
+// them, so the same map always gives the same lines, which are the ones that
+// etcd-manager and kops write. Addresses are sorted as strings, each address's
+// names are sorted with duplicates removed, and an address with no names is
+// skipped.
+//
+// FromAddrMap does not modify the map. If an address or a name is invalid, it
+// returns an error that matches [ErrInvalid].
 func FromAddrMap(names map[string][]string) ([]Entry, error) {
 	var entries []Entry
 	for _, key := range slices.Sorted(maps.Keys(names)) {

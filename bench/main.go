@@ -72,11 +72,11 @@ func check(err error) {
 	}
 }
 
-// scratch returns a new file with content, in a folder of its own.
+// scratch returns a new file with content, in a directory of its own.
 func scratch(content string) string {
-	folder, err := os.MkdirTemp(dir, "")
+	directory, err := os.MkdirTemp(dir, "")
 	check(err)
-	path := filepath.Join(folder, "hosts")
+	path := filepath.Join(directory, "hosts")
 	check(os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
@@ -107,8 +107,9 @@ type cost struct {
 	bytes, allocs uint64
 }
 
-// measure runs the functions in turn, so that a slow spell hits them alike. One
-// that has used up its share of time runs no more than three times.
+// measure runs the functions in turn, so that a slow period affects all of them
+// equally. A function that has used up its share of time stops after three
+// runs.
 func measure(rounds int, fns ...func() error) []cost { return measureWith(true, rounds, fns...) }
 
 func measureWith(calm bool, rounds int, fns ...func() error) []cost {

@@ -58,7 +58,7 @@ func speed() {
 	}
 }
 
-// costs says where the time of a change to a small file goes.
+// costs breaks down the time that a change to a small file takes.
 func costs() {
 	content := blocklist(20)
 	path := scratch(content)

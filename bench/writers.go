@@ -67,7 +67,7 @@ func ours(inPlace bool) func(path, name, addr string, _ bool) error {
 }
 
 // floor is the least that a rename can do: read, write a temp file, sync,
-// rename, sync the folder.
+// rename, sync the directory.
 func floor(path string, sync func(*os.File) error) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -77,10 +77,10 @@ func floor(path string, sync func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
+	directory, err := os.Open(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(data)
-	return errors.Join(err, sync(temp), temp.Close(), os.Rename(temp.Name(), path), sync(folder), folder.Close())
+	return errors.Join(err, sync(temp), temp.Close(), os.Rename(temp.Name(), path), sync(directory), directory.Close())
 }

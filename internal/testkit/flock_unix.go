@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Flock locks a file or folder without the library's help, until the result is
+// Flock locks a file or directory without the library's help, until the result is
 // closed or the test ends.
 func Flock(t testing.TB, path string, how int) *os.File {
 	t.Helper()

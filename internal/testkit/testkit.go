@@ -51,7 +51,7 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Dir returns a new folder that, unlike t.TempDir, other users can reach.
+// Dir returns a new directory that, unlike t.TempDir, other users can reach.
 func Dir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "hostsfile")
@@ -117,11 +117,11 @@ func Want(t testing.TB, path, want string) {
 	}
 }
 
-// WantAlone checks that nothing else is in path's folder.
+// WantAlone checks that nothing else is in path's directory.
 func WantAlone(t testing.TB, path string) {
 	t.Helper()
 	if files, err := os.ReadDir(filepath.Dir(path)); err != nil || len(files) != 1 {
-		t.Fatalf("the folder holds %v (%v), want only the file", files, err)
+		t.Fatalf("the directory holds %v (%v), want only the file", files, err)
 	}
 }
 
