@@ -10,23 +10,23 @@ import (
 	"path/filepath"
 )
 
-// A backup saves the hosts file before it changes. The change may yet fail, so
-// an earlier backup is kept aside until finish. With no path it does nothing.
+// A backup saves a copy of the hosts file before it changes. The change can still
+// fail, so any earlier backup is kept until finish. If path is empty, it does nothing.
 type backup struct {
 	path, source string
 
-	dir   string      // a temporary folder beside path
+	dir   string      // a temporary directory next to path
 	aside string      // the earlier backup, in dir
-	saved fs.FileInfo // what save has put at path
+	saved fs.FileInfo // the file that save created at path
 }
 
-// check refuses a path that a rename must not replace.
+// check returns an error if b.path is a file that must not be replaced.
 func (b *backup) check() error {
 	if b.path == "" {
 		return nil
 	}
 	info, err := os.Lstat(b.path)
-	source, _ := os.Stat(b.source) // if that fails, so does the update, or it creates the file
+	source, _ := os.Stat(b.source) // on error, the update will either fail or create the file
 	switch {
 	case filepath.Clean(b.path) == filepath.Clean(b.source) || os.SameFile(info, source):
 		return b.failure(errors.New("it is the hosts file itself"))
@@ -36,8 +36,8 @@ func (b *backup) check() error {
 	return nil
 }
 
-// save has to run under the lock, so that it copies what the update replaces.
-// It runs again if the update starts over.
+// save copies the hosts file to b.path. The caller must hold the lock, so that the
+// copy is exactly what the update replaces. It is called again if the update restarts.
 func (b *backup) save() error {
 	if err := b.check(); err != nil || b.path == "" {
 		return err
@@ -46,10 +46,10 @@ func (b *backup) save() error {
 }
 
 func (b *backup) publish() (err error) {
-	folder, _ := filepath.Split(b.path) // Dir would clean "link/.." wrongly
-	folder += "."
+	parent, _ := filepath.Split(b.path) // Dir would clean "link/.." wrongly
+	parent += "."
 	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp(folder, "hostsfile-backup-"); err != nil {
+		if b.dir, err = os.MkdirTemp(parent, "hostsfile-backup-"); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (b *backup) publish() (err error) {
 		return err
 	}
 	if b.saved == nil {
-		// A link leaves no moment without a backup, but not every file system has links.
+		// With a hard link, a backup exists at every moment. Some file systems have no links.
 		aside := b.dir + "/old"
 		if err = os.Link(b.path, aside); err != nil {
 			err = os.Rename(b.path, aside)
@@ -74,33 +74,34 @@ func (b *backup) publish() (err error) {
 		return err
 	}
 	b.saved = info
-	if dir, err := os.Open(folder); err == nil {
-		dir.Sync() // not every system can sync a folder
+	if dir, err := os.Open(parent); err == nil {
+		dir.Sync() // not every system can sync a directory
 		dir.Close()
 	}
 	return nil
 }
 
-// finish puts back the earlier backup, or its absence, unless the file changed.
+// finish cleans up. If the hosts file did not change, it undoes save by restoring
+// the earlier backup or removing the new one.
 func (b *backup) finish(changed bool) (err error) {
 	if b.dir == "" {
 		return nil
 	}
 	switch now, statErr := os.Lstat(b.path); {
 	case changed:
-	case statErr == nil && !os.SameFile(now, b.saved): // not ours: the lock is gone, so another call may have saved
+	case statErr == nil && !os.SameFile(now, b.saved): // another process has saved a backup since the lock was released
 	case b.aside != "":
 		if err := os.Rename(b.aside, b.path); err != nil {
-			return b.failure(fmt.Errorf("the earlier one is left in %s: %w", b.dir, err))
+			return b.failure(fmt.Errorf("the earlier backup is kept in %s: %w", b.dir, err))
 		}
 	case statErr == nil:
 		err = os.Remove(b.path)
 	}
-	os.RemoveAll(b.dir) // litter is no reason to report a change as failed
+	os.RemoveAll(b.dir) // a leftover directory is not worth reporting as a failure
 	return b.failure(err)
 }
 
-// failure hides the cause from errors.Is, since the hints are about the hosts file.
+// failure adds the path of the backup to err. It does not wrap err; see permissionHint.
 func (b *backup) failure(err error) error {
 	if err == nil {
 		return nil
@@ -108,7 +109,8 @@ func (b *backup) failure(err error) error {
 	return fmt.Errorf("backup %s: %v", b.path, err)
 }
 
-// copyFile makes a durable copy with the source's mode. That of a missing file is empty.
+// copyFile copies source to path with the same mode, and syncs the copy. If source
+// does not exist, the copy is empty.
 func copyFile(path, source string) (info fs.FileInfo, err error) {
 	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
