@@ -15,7 +15,10 @@ func TestBlockText(t *testing.T) {
 	for _, c := range []struct{ before, args, after, stderr string }{
 		{"", "add|a|web=::1 # note", "::1\tweb # note\n", ""},
 		{"# c\n\n::1  db\n", "add|a|web=::2", "# c\n\n::1  db\n::2\tweb\n", ""},
-		{"::1  Web. # c\n", "add|a|web=::1", "::1  Web. # c\n", ""},
+		{"::1  Web. # c\n", "add|a|web=::1", "::1  Web. # c\n::1\tweb\n", ""},
+		{"", "add|a|::1 db.test. db.test", "::1\tdb.test. db.test\n", ""},
+		{"::1 box.test\n", "add|a|::1 box.test box", "::1 box.test box\n", ""},
+		{"::1 box box.test\n", "add|a|::1 box.test box", "::1 box.test box\n", ""},
 		{"::1  web # c\n", "add|a|web=::1 # other", "::1  web # other\n", ""},
 		{"", "add|a|1234=::1", "::1\t1234\n", "as an address"},
 		{"::1  WEB  # c\n::3 db\n", "add|a|web=::2", "::2  web  # c\n::3 db\n", ""},
@@ -25,7 +28,7 @@ func TestBlockText(t *testing.T) {
 		{"::1 web\n", "add|a|web=192.0.2.1", "::1 web\n192.0.2.1\tweb\n", ""},
 		{"::1 web\n", "add|a|web=::2|web=::3|web=::3", "::2 web\n::3\tweb\n", ""},
 		{"::1 web\n::2 web\n", "add|a|web=::2", "::2 web\n", ""},
-		{"::1 web\n", "add|a|::1 web www", "::1 web\n::1\twww\n", ""},
+		{"::1 web\n", "add|a|::1 web www", "::1 web www\n", ""},
 		{"#off ::1 web db\n#off 192.0.2.1 web\n", "add|a|web=::2", "#off ::1 db\n#off 192.0.2.1 web\n::2\tweb\n", ""},
 		{"#off ::1 web # c\n", "add|a|web=::1", "::1 web # c\n", ""},
 		{"", "add|a|::1 " + nine + " box # c", "::1\t" + nine + " # c\n::1\tbox\n", `"box" starts another`},
@@ -40,6 +43,8 @@ func TestBlockText(t *testing.T) {
 		{"::1 *.test web\n", "delete|a|web", "::1 *.test\n", "bad-name"},
 		{"# c\n::1 web\n", "delete|a|web", "", ""},
 		{"# ::1 web\n", "delete|a|web", "# ::1 web\n", "not in the block"},
+		{"::1 x y\n#off ::1 z\n::2 x\n", "delete|a|0::1", "::2 x\n", ""},
+		{"::2 x\n", "delete|a|::1", "::2 x\n", `"::1" is not in the block`},
 		{"", "delete|a|web", "", `"a" has no block`},
 
 		{"# ::2 db\n ::1  *.test # c\n", "disable|a", "# ::2 db\n#off  ::1  *.test # c\n", ""},
@@ -47,6 +52,13 @@ func TestBlockText(t *testing.T) {
 		{"::1 " + nine + " box\n", "disable|a", "#off ::1 " + nine + " box\n", ""},
 		{"::1 " + x + " " + y + "\n", "disable|a", "#off ::1\t" + x + "\n#off ::1\t" + y + "\n", ""},
 		{"", "disable|a", "", `"a" has no block`},
+		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\n::2 z\n", `"w" is not in the block`},
+		{"#off ::1 x\n#off ::2 y\n", "enable|a|Y", "#off ::1 x\n::2 y\n", ""},
+
+		{"::1 x\n", "set|a|::1 x # note", "::1\tx # note\n", ""},
+		{"::1   x  y\n\n", "set|a|::1 x y", "::1   x  y\n\n", ""},
+		{"#off ::1 x\n", "set|a|x=::1", "::1\tx\n", "had disabled entries"},
+		{"#off duty\n", "set|a|x=::1", "::1\tx\n", ""},
 		{"", "enable|a", "", `"a" has no block`},
 	} {
 		file := func(lines string) string {
@@ -90,6 +102,22 @@ func TestAdopt(t *testing.T) {
 		{args: "remove|a" + marks, before: section + tk.Base, after: tk.Base},
 		{args: "remove|a|-adopt-tag|# mine|-quiet", after: tk.Base},
 		{args: "remove|a|-adopt-tag|mine", code: 1, stderr: "comment"},
+	})
+}
+
+func TestAdoptKeepsStockNamesAndOtherSpellings(t *testing.T) {
+	const system = tk.Base + "::1 ip6-localhost ip6-loopback\nfe00::0 ip6-localnet\n255.255.255.255 broadcasthost\n::5 db.test\n"
+	const list = tk.Base + "fe80::1%lo0 localhost\n::1 ip6-localhost\nff00::0 ip6-localnet\n255.255.255.255 broadcasthost\n::5 db.test.\n"
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for _, command := range []string{"set|a|-|-adopt", "add|a|-|-adopt"} {
+			path := tk.Scratch(t, system)
+			for _, args := range []string{command, "check", "delete|a|ip6-localhost|-adopt", "remove|a"} {
+				if code, _, stderr := invoke(path, fmt.Sprintf("%s|-in-place=%t", args, inPlace), strings.NewReader(list)); code != 0 || stderr != "" {
+					t.Errorf("%s: exit %d, with %q", args, code, stderr)
+				}
+			}
+			tk.Same(t, tk.Compact(tk.Read(t, path)), system)
+		}
 	})
 }
 

@@ -3,62 +3,70 @@ package main
 import (
 	"math"
 	"runtime/debug"
+
+	"github.com/hostsfile/hostsfile/internal/entry"
 )
 
 type command struct {
 	name, args       string
 	minArgs, maxArgs int
-	flags            string // beside commonFlags
+	flags            string // the flags that it accepts in addition to commonFlags
 	run              func(c *call, args []string) error
 	summary, details string
 }
 
 var commands = []command{
-	{"set", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).set, "make these entries the whole of OWNER's block",
-		`Each ENTRY is one argument: "ADDRESS NAME...", "NAME...:ADDRESS" or "NAME...=ADDRESS".
-A single - reads them from standard input, one a line; blank lines and comments are skipped.
-Having no entries is refused, so that a failed pipe cannot wipe the block: use remove.
+	{"set", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).set, "replace OWNER's block with these entries",
+		`Each ENTRY is one argument: "ADDRESS NAME...", "NAME...:ADDRESS" or "NAME...=ADDRESS",
+optionally followed by " # COMMENT". Pass - instead to read entries from standard input,
+one per line; blank lines and comments there are skipped. Empty input is an error, so that
+a failed pipe cannot wipe the block. To remove the block, use remove.
 
   hostsfile set myapp "192.0.2.10 db.internal db" cache:192.0.2.11`},
 	{"add", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).add, "add entries to OWNER's block",
-		`Entries are given as for set, and keep their comments. A name that the block has gets
-the new address in place of its old one of that family. Other lines stay as they are.
+		`Entries are given as for set, and their comments are kept. If the block already has a name,
+the new address replaces its old address of the same family (IPv4 or IPv6). Other lines are kept.
 
   hostsfile add myapp "192.0.2.12 web.test # staging"`},
 	{"delete", "OWNER NAME...", 2, math.MaxInt, changeFlags + markFlags + "adopt", (*call).delete, "delete names from OWNER's block",
-		"A line goes with its last name, and so does the block. A missing name is no error."},
-	{"disable", "OWNER", 1, 1, changeFlags, (*call).disable, "switch off the entries in OWNER's block",
-		`Each entry becomes a comment that starts with "` + offMark + `", until enable.`},
-	{"enable", "OWNER", 1, 1, changeFlags, (*call).enable, "switch on what disable switched off",
-		"An entry that was commented out in any other way stays off."},
+		`An address in place of a NAME deletes the lines that have that address. A line or block that
+has no names left is removed. A name that is not in the block is not an error.`},
+	{"disable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).disable, "switch off OWNER's entries, or only these names",
+		`Each entry becomes a comment that starts with "` + entry.OffMark + `". Use enable to restore it.`},
+	{"enable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).enable, "switch disabled entries or names back on",
+		"Only entries that disable switched off are affected. Other comments are left alone."},
 	{"remove", "OWNER", 1, 1, changeFlags + markFlags, (*call).remove, "remove OWNER's block",
-		"A missing block or file is no error."},
-	{"edit", "-- PROGRAM ARG...", 1, math.MaxInt, changeFlags, (*call).edit, "pipe the whole file through a program, under the lock",
-		`What the program prints becomes the file. If it fails or prints nothing, nothing is written.
-It runs in a dry run too, and must not run hostsfile on the same file.
+		"It is not an error if the block or the file does not exist."},
+	{"edit", "[-- PROGRAM ARG...]", 0, math.MaxInt, changeFlags, (*call).edit, "edit the whole file in an editor or with a filter",
+		`Without PROGRAM, edit opens a copy of the file in $VISUAL or $EDITOR. If the file changes
+while you are editing, nothing is written and your copy is kept.
+
+With PROGRAM, edit pipes the file through it while holding the lock, and writes its output
+to the file. If PROGRAM fails or prints nothing, nothing is written. PROGRAM also runs in
+a dry run. It must not run hostsfile on the same file.
 
   hostsfile edit -backup hosts.bak -- sed s/192.0.2.10/192.0.2.20/
   hostsfile edit -- cat hosts.bak`},
-	{"list", "[OWNER]", 0, 1, "", (*call).list, "print all entries, or OWNER's",
-		`Without OWNER, an entry in a block has its owner in a comment.
-The owner "" has the entries outside every block.`},
+	{"list", "[OWNER]", 0, 1, "all", (*call).list, "print all entries, or OWNER's",
+		`Without OWNER, each entry in a block is followed by a comment that names its owner.
+Use "" as OWNER to list the entries outside every block.`},
+	{"status", "", 0, 0, "", (*call).status, "print a summary of each block",
+		"Each row has the block's owner, and the number of entries that are on and disabled."},
 	{"lookup", "NAME|ADDRESS", 1, 1, "", (*call).lookup, "print the addresses of NAME, or the names of ADDRESS",
-		"Case and a trailing dot are ignored. It exits with 1 if there is no such name or address."},
+		"Case and a trailing dot are ignored. The exit status is 1 if nothing is found."},
 	{"check", "", 0, 0, "", (*call).check, "print the file's problems",
-		"It finds damaged markers, conflicts between owners and lines that resolvers cannot read,\nand exits with 1 if there is any."},
-	{"version", "", 0, 0, "", (*call).version, "print the version",
-		"It is the version of the module that this program was built from."},
+		"Problems include damaged markers, conflicts between owners and lines that resolvers\ncannot read. The exit status is 1 if there are any."},
+	{"version", "", 0, 0, "version", (*call).version, "print the version",
+		"This is the version of the module that the program was built from."},
 }
 
 func (c *call) version([]string) error {
-	out := versionJSON{Version: "(devel)"}
+	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		out.Version = info.Main.Version
+		version = info.Main.Version
 	}
-	if c.json {
-		printJSON(c, out)
-		return c.stdout.WriteByte('\n')
+	if c.jsonf(`{"version":%q}`+"\n", version); !c.json {
+		c.print("hostsfile " + version)
 	}
-	c.print("hostsfile " + out.Version)
 	return nil
 }

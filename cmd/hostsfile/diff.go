@@ -5,14 +5,17 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
+
+	"github.com/hostsfile/hostsfile/internal/format"
 )
 
-// diff returns the lines that go and those that come, but for padding and free
-// space. If only their order changes, it returns the stretch in which it does.
+// diff returns the lines that were removed and added, ignoring padding and free
+// space. If lines were only reordered, it returns the whole range that was affected.
 //
-// A block that moves puts a whole blocklist in that stretch, so lines are not
-// collected. Their hashes are summed in buckets, in which the lines that stay
-// cancel out, and only those in the other buckets are counted one by one.
+// When a block moves, that range can hold a whole blocklist, so diff does not store
+// the lines. It adds the hash of each old line to a bucket and subtracts the hash of
+// each new line. Unchanged lines cancel out, and only lines in buckets that are not
+// zero have to be counted individually.
 func diff(before, after []byte) (removed, added iter.Seq[string]) {
 	a, b := trimCommon(before, after, cutFirst)
 	a, b = trimCommon(a, b, cutLast)
@@ -39,14 +42,12 @@ func diff(before, after []byte) (removed, added iter.Seq[string]) {
 			}
 		}
 	}
-	shorter := a // a line that is in both is in this one, which is often empty
-	if len(b) < len(a) {
-		shorter = b
-	}
+	// Only lines that are in both texts need a count, so the shorter text is indexed.
+	shorter := slices.MinFunc([][]byte{a, b}, func(x, y []byte) int { return len(x) - len(y) })
 	if reordered {
 		shorter = nil
 	}
-	// without yields the lines of text, less one copy for each in others.
+	// without yields the lines of text. Each line in others cancels one equal line.
 	without := func(text, others []byte) iter.Seq[string] {
 		return func(yield func(string) bool) {
 			count := map[uint64]int{}
@@ -70,7 +71,8 @@ func diff(before, after []byte) (removed, added iter.Seq[string]) {
 	return without(a, b), without(b, a)
 }
 
-// trimCommon drops the lines that a and b share at the end where cut works.
+// trimCommon removes the lines that a and b have in common at their start or end,
+// depending on whether cut is cutFirst or cutLast.
 func trimCommon(a, b []byte, cut func([]byte) (line, rest []byte)) (_, _ []byte) {
 	for {
 		lineA, restA := cut(a)
@@ -90,7 +92,8 @@ func textLines(text []byte) iter.Seq[[]byte] {
 	}
 }
 
-// cutFirst cuts off the first line that shows. It is empty if there is none.
+// cutFirst returns the first line of text that is not blank or free space, and the
+// text after it. If there is no such line, line is empty.
 func cutFirst(text []byte) (line, rest []byte) {
 	for len(line) == 0 && len(text) > 0 {
 		line, text, _ = bytes.Cut(text, []byte("\n"))
@@ -99,7 +102,7 @@ func cutFirst(text []byte) (line, rest []byte) {
 	return line, text
 }
 
-// cutLast is cutFirst for the last line.
+// cutLast is like cutFirst, but returns the last line and the text before it.
 func cutLast(text []byte) (line, rest []byte) {
 	for len(line) == 0 && len(text) > 0 {
 		i := bytes.LastIndexByte(text, '\n')
@@ -108,9 +111,9 @@ func cutLast(text []byte) (line, rest []byte) {
 	return line, text
 }
 
-// shown returns line less its padding, and nothing for free space.
+// shown returns line without trailing white space, or nil if it is free space.
 func shown(line []byte) []byte {
-	if line = bytes.TrimRight(line, " \t\r\n"); string(line) == "# free space kept by hostsfile" {
+	if line = bytes.TrimRight(line, " \t\r\n"); format.IsFree(line) {
 		return nil
 	}
 	return line

@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/format"
 )
 
 // filterGrace is how long a filter has to clean up after SIGTERM before it is
 // killed. It also limits the wait for a child that the filter leaves behind,
-// which could otherwise hold up the lock by not reading its input.
+// which could otherwise keep the file locked by not reading its input.
 const filterGrace = time.Second
 
 // filter returns what a program prints when it is given data. If ctx is
@@ -26,7 +27,7 @@ func filter(ctx context.Context, program []string, data []byte, stderr io.Writer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), stderr
 	cmd.WaitDelay = filterGrace
 	fail := func(err error) ([]byte, error) {
-		// Not %w: the hint for a refused permission is about the hosts file.
+		// Not %w: see permissionHint.
 		return nil, fmt.Errorf("filter %q: %v; nothing was written", program[0], err)
 	}
 	stdout, err := cmd.StdoutPipe()
@@ -44,12 +45,12 @@ func filter(ctx context.Context, program []string, data []byte, stderr io.Writer
 		return fail(err)
 	}
 
-	out := bytes.NewBuffer(newText(data))
-	if _, err = out.ReadFrom(io.LimitReader(stdout, maxInput+1)); out.Len() > maxInput {
+	out := bytes.NewBuffer(make([]byte, 0, len(data)+len(data)/2))
+	if _, err = out.ReadFrom(io.LimitReader(stdout, format.MaxSize+1)); out.Len() > format.MaxSize {
 		err = fmt.Errorf("its output is %w", hostsfile.ErrTooLarge)
 	}
 	if err != nil && ctx.Err() == nil {
-		stdout.Close() // which ends the children that print for it
+		stdout.Close() // ends any children of the program that write to the pipe
 		cmd.Process.Kill()
 		cmd.Wait()
 		return fail(err)

@@ -11,7 +11,8 @@ import (
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// playFilter makes the test binary a filter, since Windows has no sed.
+// playFilter makes the test binary a filter, an editor or the command itself.
+// Windows has no sed.
 func playFilter() {
 	if len(os.Args) < 3 || os.Args[1] != "filter" {
 		return
@@ -22,6 +23,14 @@ func playFilter() {
 		fmt.Print(strings.ReplaceAll(string(data), args[0], args[1]))
 	case "print":
 		fmt.Print(args[0])
+	case "editor": // the arguments are pairs of a file and a line to append, and then the copy
+		for draft := args[len(args)-1]; len(args) > 2; args = args[2:] {
+			if tk.Append(strings.Replace(args[0], "COPY", draft, 1), args[1]+"\n") != nil {
+				os.Exit(3)
+			}
+		}
+	case "hostsfile":
+		os.Exit(run(args, os.Stdin, os.Stdout, os.Stderr))
 	case "fail":
 		fmt.Println("::1 half")
 		fmt.Fprintln(os.Stderr, "it broke")

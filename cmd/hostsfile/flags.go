@@ -12,7 +12,7 @@ import (
 	"github.com/hostsfile/hostsfile"
 )
 
-// Groups of flags, for the table of commands.
+// These lists of flag names are combined in the table of commands.
 const (
 	commonFlags = "file in-place dry-run timeout json "
 	changeFlags = "quiet backup "
@@ -24,39 +24,42 @@ func (c *call) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("hostsfile", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&c.file.Path, "file", hostsfile.DefaultPath(), "the `path` of the hosts file")
-	flags.BoolVar(&c.file.InPlace, "in-place", false, "always keep the inode: for a file that is, or will be, mounted elsewhere")
-	flags.BoolVar(&c.file.DryRun, "dry-run", false, "show the lines that would go and come, and write nothing")
+	flags.BoolVar(&c.file.InPlace, "in-place", false, "write into the file instead of replacing it; use this if it is or will be bind-mounted")
+	flags.BoolVar(&c.file.DryRun, "dry-run", false, "print the lines that would be removed and added, but write nothing")
 	c.timeout = 30 * time.Second // as in the library
-	flags.Func("timeout", fmt.Sprintf("the `duration` to wait for the lock (default %v)", c.timeout), func(text string) (err error) {
+	flags.Func("timeout", fmt.Sprintf("the `duration` to wait for the lock and for other writers (default %v)", c.timeout), func(text string) (err error) {
 		if c.timeout, err = time.ParseDuration(text); err != nil || c.timeout <= 0 {
-			return errors.New("want a time above 0 with its unit, such as 5s")
+			return errors.New("want a positive duration with a unit, such as 5s")
 		}
 		return nil
 	})
 	flags.BoolVar(&c.json, "json", false, "print JSON")
+	flags.BoolVar(&c.all, "all", false, "list disabled entries too")
+	flags.BoolVar(&c.showVersion, "version", false, "print the version")
 
 	c.file.Adopt = new(hostsfile.Adopt)
-	flags.BoolVar(&c.quiet, "quiet", false, "do not print the lines that go and come")
+	flags.BoolVar(&c.quiet, "quiet", false, "do not print the removed and added lines")
 	flags.Func("backup", "save the old content at this `path`, if the file changes", nonEmpty(&c.backup.path))
 	flags.BoolVar(&c.skipInvalid, "skip-invalid", false, "skip and count the bad lines on standard input")
-	flags.BoolVar(&c.adopt, "adopt", false, "take the given names from lines outside every block")
-	flags.Func("adopt-begin", "take over each section from this `comment` to that of -adopt-end", nonEmpty(&c.file.Adopt.Begin))
-	flags.Func("adopt-end", "the `comment` that ends a section of -adopt-begin", nonEmpty(&c.file.Adopt.End))
+	flags.BoolVar(&c.adopt, "adopt", false, "remove the given names from lines outside every block")
+	flags.Func("adopt-begin", "take over each section that starts with this `comment` and ends with the one in -adopt-end", nonEmpty(&c.file.Adopt.Begin))
+	flags.Func("adopt-end", "the `comment` that ends a section started by the one in -adopt-begin", nonEmpty(&c.file.Adopt.End))
 	flags.Func("adopt-tag", "take over each line that ends in this `comment`", nonEmpty(&c.file.Adopt.Tag))
 	return flags
 }
 
-// nonEmpty refuses "", so that a script's unset variable does not go unnoticed.
+// nonEmpty returns a flag setter that rejects "", which usually comes from an unset
+// variable in a script.
 func nonEmpty(value *string) func(string) error {
 	return func(text string) error {
 		if *value = text; text == "" {
-			return errors.New("it is empty")
+			return errors.New("the value is empty")
 		}
 		return nil
 	}
 }
 
-// checkFlags refuses the flags that cmd would have to ignore.
+// checkFlags returns an error if a flag was given that does not apply to cmd.
 func (c *call) checkFlags(flags *flag.FlagSet, cmd command) (err error) {
 	flags.Visit(func(f *flag.Flag) {
 		if !cmd.takes(f.Name) {
@@ -74,7 +77,7 @@ func (cmd command) takes(flag string) bool {
 }
 
 // parseAnywhere parses flags before, between and after the other arguments, and
-// returns those. Nothing after "--" is a flag.
+// returns the other arguments. Nothing after "--" is a flag.
 func parseAnywhere(flags *flag.FlagSet, args []string) (words []string, err error) {
 	for len(args) > 0 {
 		if err := flags.Parse(args); err != nil {

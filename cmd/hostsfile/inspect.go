@@ -4,145 +4,147 @@ import (
 	"fmt"
 	"iter"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/entry"
+	"github.com/hostsfile/hostsfile/internal/format"
 )
 
-// The commands that only read. They print as they go, since the entries of a
-// blocklist take several times the memory of its text.
+// This file has the commands that only read. They print each entry as they parse it,
+// because the entries of a blocklist take several times the memory of its text.
 
 func (c *call) list(args []string) error {
-	hosts, err := c.parse()
+	data, hosts, err := c.parse()
 	if err != nil {
 		return err
 	}
-	entries := byOwner(hosts)
-	if len(args) > 0 {
-		entries = entriesOf(hosts, func(owner string) bool { return owner == args[0] })
+	// Lines outside every block come first, then each owner in order of appearance.
+	rank := map[string]int{}
+	for i, owner := range hosts.Owners() {
+		rank[owner] = i + 1
 	}
-	printAll(c, entries, func(e entryJSON) {
-		line := e.Addr.String() + "\t" + strings.Join(e.Names, " ")
-		if len(args) == 0 && e.Owner != "" {
-			line += "\t# " + e.Owner
+	sections := slices.DeleteFunc(format.Sections(data), func(s format.Section) bool { return len(args) > 0 && s.Owner != args[0] })
+	slices.SortStableFunc(sections, func(a, b format.Section) int { return rank[a.Owner] - rank[b.Owner] })
+
+	out, hidden := newList[entryJSON](c), 0
+	for _, s := range sections {
+		for _, e := range entriesIn(s) {
+			line := e.Addr.String() + "\t" + strings.Join(e.Names, " ")
+			if len(args) == 0 && e.Owner != "" {
+				line += "\t# " + e.Owner
+			}
+			switch {
+			case !e.Disabled:
+				out.print(e, line)
+			case s.Kind != format.Block: // outside a block, the line is only a comment
+			case c.all:
+				out.print(e, entry.OffMark+line)
+			default:
+				hidden++
+			}
 		}
-		c.print(line)
-	})
+	}
+	out.end()
+	if hidden > 0 && len(args) > 0 {
+		c.warnf("the block of %q has disabled entries (%d); to see them, run: %s", args[0], hidden, c.suggest("list -all", args[0]))
+	}
 	return nil
 }
 
-// entriesOf yields the entries whose owner is picked, in the order of the file.
-func entriesOf(hosts *hostsfile.Hosts, pick func(owner string) bool) iter.Seq[entryJSON] {
-	return func(yield func(entryJSON) bool) {
-		for m, names := range hosts.All() {
-			if pick(m.Owner) && !yield(entryJSON{m.Addr, names, m.Owner}) {
+// entriesIn yields the line number and entry of each enabled or disabled entry in s.
+func entriesIn(s format.Section) iter.Seq2[int, entryJSON] {
+	return func(yield func(int, entryJSON) bool) {
+		n := s.Line
+		for line := range strings.Lines(s.Text) {
+			line, off := strings.CutPrefix(strings.TrimPrefix(line, format.BOM), entry.OffMark)
+			if addr, names := format.ParseLine(line); names != nil && !yield(n, entryJSON{addr, names, s.Owner, off}) {
 				return
 			}
+			n++
 		}
 	}
 }
 
-// byOwner yields the entries outside every block, and then each owner's. That is
-// the order of the file, unless an owner has a second block behind another's.
-func byOwner(hosts *hostsfile.Hosts) iter.Seq[entryJSON] {
-	return func(yield func(entryJSON) bool) {
-		owners, rank := hosts.Owners(), map[string]int{}
-		for i, owner := range owners {
-			rank[owner] = i
-		}
-		latest, inOrder := 0, true
-		for m, names := range hosts.All() {
-			if m.Owner != "" {
-				latest, inOrder = rank[m.Owner], inOrder && rank[m.Owner] >= latest
-			} else if !yield(entryJSON{m.Addr, names, ""}) {
-				return
-			}
-		}
-		if inOrder && len(owners) > 0 {
-			entriesOf(hosts, func(owner string) bool { return owner != "" })(yield)
-			return
-		}
-		for _, owner := range owners {
-			for _, e := range hosts.Entries(owner) {
-				if !yield(entryJSON{e.Addr, e.Names, owner}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (c *call) lookup(args []string) error {
-	hosts, err := c.parse()
+func (c *call) status([]string) error {
+	data, _, err := c.parse()
 	if err != nil {
 		return err
 	}
-	found := printAll(c, matches(hosts, args[0]), func(m matchJSON) {
-		if m.Names == nil {
-			c.print(m.Addr.String())
+	out := newList[statusJSON](c)
+	for p := range format.Pieces(data) {
+		if p.Kind == format.Block {
+			count := map[bool]int{}
+			for _, off := range entry.All(data[p.Body:p.Tail]) {
+				count[off]++
+			}
+			out.print(statusJSON{string(p.Owner), count[false], count[true]}, fmt.Sprintf("%s\t%d on\t%d disabled", p.Owner, count[false], count[true]))
 		}
-		for _, name := range m.Names {
-			c.print(name)
+	}
+	out.end()
+	return nil
+}
+
+func (c *call) lookup(args []string) error {
+	_, hosts, err := c.parse()
+	if err != nil {
+		return err
+	}
+	out := newList[matchJSON](c)
+	if addr, err := netip.ParseAddr(args[0]); err != nil {
+		for _, m := range hosts.Lookup(args[0]) {
+			out.print(matchJSON{m.Addr, m.Owner, m.Line, nil}, m.Addr.String())
 		}
-	})
-	if found == 0 {
+	} else {
+		for m, names := range hosts.All() {
+			if m.Addr.Unmap() == addr.Unmap() {
+				out.print(matchJSON{m.Addr, m.Owner, m.Line, names}, names...)
+			}
+		}
+	}
+	if out.end(); out.count == 0 {
 		return fmt.Errorf("%q is not in %s", args[0], c.file.Path)
 	}
 	return nil
 }
 
-// matches yields the lines that have a name, or with their names, an address.
-func matches(hosts *hostsfile.Hosts, query string) iter.Seq[matchJSON] {
-	return func(yield func(matchJSON) bool) {
-		addr, err := netip.ParseAddr(query)
-		if err != nil {
-			for _, m := range hosts.Lookup(query) {
-				if !yield(matchJSON{m.Addr, m.Owner, m.Line, nil}) {
-					return
-				}
-			}
-			return
-		}
-		for m, names := range hosts.All() {
-			if m.Addr.Unmap() == addr.Unmap() && !yield(matchJSON{m.Addr, m.Owner, m.Line, names}) {
-				return
-			}
-		}
-	}
-}
-
 func (c *call) check([]string) error {
-	hosts, err := c.parse()
+	_, hosts, err := c.parse()
 	if err != nil {
 		return err
 	}
-	found := printAll(c, problemsJSON(hosts.Problems()), func(p problemJSON) { c.print(c.describe(hostsfile.Problem(p))) })
-	c.warnIfDetached(c.detached())
-	if found > 0 {
+	out := newList[problemJSON](c)
+	for _, p := range hosts.Problems() {
+		out.print(problemJSON(p), c.describe(p))
+	}
+	out.end()
+
+	// Only the result of an update says whether the file is detached, so check does
+	// a dry run. Its error is ignored, because at worst a warning is missed.
+	ctx, cancel := c.lockContext()
+	defer cancel()
+	result, _ := hostsfile.File{Path: c.file.Path, DryRun: true}.Update(ctx, "hostsfile check", nil)
+	c.warnIfDetached(result.Detached)
+	if out.count > 0 {
 		return errReported
 	}
 	return nil
 }
 
-// detached asks a dry run, since only the result of an update tells. An error
-// counts as no: the file has just been read, and this only decides on a warning.
-func (c *call) detached() bool {
+func (c *call) read() ([]byte, error) {
 	ctx, cancel := c.lockContext()
 	defer cancel()
-	result, _ := hostsfile.File{Path: c.file.Path, DryRun: true}.Update(ctx, "hostsfile check", nil)
-	return result.Detached
+	return c.file.Read(ctx)
 }
 
-func (c *call) parse() (*hostsfile.Hosts, error) {
-	ctx, cancel := c.lockContext()
-	defer cancel()
-	data, err := c.file.Read(ctx)
-	if err != nil {
-		return nil, err
+// parse returns the file's content, both as it was read and parsed.
+func (c *call) parse() (data []byte, hosts *hostsfile.Hosts, err error) {
+	if data, err = c.read(); err != nil {
+		return nil, nil, err
 	}
-	hosts, err := hostsfile.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.file.Path, err)
+	if hosts, err = hostsfile.Parse(data); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", c.file.Path, err)
 	}
-	return hosts, nil
+	return data, hosts, nil
 }

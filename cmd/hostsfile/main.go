@@ -31,30 +31,31 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-// errReported is a failure that the output has already explained.
+// errReported makes the program exit with status 1 and print no further message.
 var errReported = errors.New("see the output")
 
-// A call is one run of the program.
+// A call holds the flags and state of one run of the program.
 type call struct {
 	file    hostsfile.File
 	timeout time.Duration
 	backup  backup
 
-	json, quiet, adopt, skipInvalid bool
+	json, quiet, adopt, skipInvalid, all, showVersion bool
 
 	ctx context.Context // canceled by SIGINT or SIGTERM during a change; it has no deadline
 
-	changed bool // the file, so that a later error has to say so
-	skipped int  // bad lines on standard input
+	changed bool   // whether the file has been changed, which a later error must mention
+	skipped int    // the number of bad lines skipped on standard input
+	draft   string // the path of a copy with edits that are not in the hosts file
 
 	stdin  io.Reader
-	stdout *bufio.Writer // it keeps the first error for Flush
+	stdout *bufio.Writer // write errors are reported by Flush
 	stderr io.Writer
 }
 
 func main() {
-	// The heap is a few copies of the file, which cost the collector next to
-	// nothing. By default it would let them double before it freed one.
+	// The heap is mostly a few copies of the file, which contain no pointers and are
+	// cheap to collect. By default the heap would double before any was freed.
 	debug.SetGCPercent(10)
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -68,35 +69,33 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = flushErr
 	}
 
-	var usage usageError
-	switch {
-	case err == nil:
+	defer c.noteDraft()
+	if err == nil {
 		return 0
-	case err == errReported:
-	case errors.As(err, &usage):
-		c.warn(err.Error())
-		c.warn(`run "hostsfile help" for usage`)
+	} else if err != errReported {
+		c.warnf("%v", err)
+	}
+	if errors.As(err, new(usageError)) {
+		c.warnf(`run "hostsfile help" for usage`)
 		return exitUsage
-	case errors.Is(err, fs.ErrPermission):
-		c.warn(err.Error())
-		c.warn(permissionHint(err))
-	default:
-		c.warn(err.Error())
+	} else if errors.Is(err, fs.ErrPermission) {
+		c.warnf("%s", permissionHint(err))
 	}
 	return exitFailure
 }
 
-// permissionHint returns advice for an error that matches fs.ErrPermission.
+// permissionHint returns advice for an error that matches fs.ErrPermission. The
+// advice is about the hosts file, so errors about other files must not wrap their cause.
 func permissionHint(err error) string {
 	switch {
 	case errors.As(err, new(sys.LockRefusedError)):
 		return "a security policy such as AppArmor, SELinux or snap confinement may forbid locking the file; AppArmor needs the k permission"
 	case runtime.GOOS == "windows":
-		return "run it as administrator, and see that the file is not marked read-only"
+		return "run it as administrator, and check that the file is not marked read-only"
 	case os.Geteuid() == 0:
-		return "root is refused too: if the file is immutable, clear that with chattr -i or chflags; otherwise check security policies such as AppArmor, SELinux and snap confinement"
+		return "even root was denied access: if the file is immutable, clear that flag with chattr -i or chflags; otherwise check security policies such as AppArmor, SELinux and snap confinement"
 	}
-	return "run it as root (sudo), get access to the file (chmod), or choose another with -file"
+	return "run it as root (sudo), get access to the file (chmod), or choose another file with -file"
 }
 
 func (c *call) dispatch(args []string) error {
@@ -105,6 +104,9 @@ func (c *call) dispatch(args []string) error {
 	wantsHelp := errors.Is(err, flag.ErrHelp)
 	if len(words) > 0 && words[0] == "help" {
 		words, wantsHelp = words[1:], true
+	}
+	if len(words) == 0 && c.showVersion {
+		words = []string{"version"}
 	}
 	switch {
 	case err != nil && !wantsHelp:
@@ -136,18 +138,18 @@ func (c *call) dispatch(args []string) error {
 			return cmd.run(c, words[1:])
 		}
 	}
-	return usageError(fmt.Sprintf("unknown command %q", words[0]))
+	return usageError(fmt.Sprintf("unknown command %q%s", words[0], didYouMean(words[0])))
 }
 
 func (c *call) help(w io.Writer, about []command) {
 	fmt.Fprint(w, "Usage:\n\n")
 	for _, cmd := range about {
-		fmt.Fprintf(w, "  hostsfile %-22s %s\n", cmd.name+" "+cmd.args, cmd.summary)
+		fmt.Fprintf(w, "  hostsfile %-25s %s\n", cmd.name+" "+cmd.args, cmd.summary)
 	}
 	if len(about) == 1 {
 		fmt.Fprintf(w, "\n%s\n", about[0].details)
 	} else {
-		fmt.Fprintf(w, "  hostsfile %-22s %s\n", "help [COMMAND]", "say more about a command")
+		fmt.Fprintf(w, "  hostsfile %-25s %s\n", "help [COMMAND]", "describe a command")
 	}
 	fmt.Fprint(w, "\nFlags, before or after the arguments:\n\n")
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
@@ -161,7 +163,8 @@ func (c *call) help(w io.Writer, about []command) {
 	fmt.Fprint(w, "\nExit status: 0 success; 1 a failure, a name not found or problems found; 2 wrong usage.\n")
 }
 
-// lockContext starts the timeout, which a slow standard input must not use up.
+// lockContext returns a context that ends after -timeout. It is called just before
+// locking, so that time spent on standard input or in an editor does not count.
 func (c *call) lockContext() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(c.ctx, c.timeout)
 }

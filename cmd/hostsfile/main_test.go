@@ -24,7 +24,7 @@ import (
 func invoke(path, args string, stdin io.Reader) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
 	code = run(append([]string{"-file", path}, strings.FieldsFunc(args, func(r rune) bool { return r == '|' })...), stdin, &out, &errs)
-	return code, strings.ReplaceAll(out.String(), path, "FILE"), strings.ReplaceAll(errs.String(), path, "FILE")
+	return code, strings.ReplaceAll(out.String(), path, "FILE"), strings.NewReplacer(shellQuote(path), "FILE", path, "FILE").Replace(errs.String())
 }
 
 func block(owner, lines string) string { return tk.Begin(owner) + lines + tk.End(owner) }
@@ -82,8 +82,8 @@ func TestCommands(t *testing.T) {
 		{args: "set|a|db:192.0.2.1|--in-place|-json", after: tk.Base + block("a", db),
 			stdout: `{"changed":true,"in_place":true,"dry_run":false,"removed":["::2\tweb www"],"added":[],"problems":[]}` + "\n"},
 		{args: "remove|a", stdout: "- " + tk.Begin("a") + "- " + db + "- " + web + "- " + tk.End("a"), after: tk.Base},
-		{args: "remove|db", stderr: `run: hostsfile delete "a" "db"`},
-		{args: "remove|x", before: "::1 x\n", stderr: `run: hostsfile delete -adopt any-owner "x"`},
+		{args: "remove|db", stderr: "run: hostsfile delete -file FILE a db"},
+		{args: "remove|x", before: "::1 x\n", stderr: "run: hostsfile delete -adopt -file FILE any-owner x"},
 		{args: "remove|b|-json", stderr: `"b" has no block in FILE` + "\n", stdout: `{"changed":false,"in_place":false,"dry_run":false,"removed":[],"added":[],"problems":[]}` + "\n"},
 		{args: "list", stdout: "127.0.0.1\tlocalhost\n192.0.2.1\tdb\t# a\n::2\tweb www\t# a\n"},
 		{args: "list|a", stdout: db + web},
@@ -115,7 +115,16 @@ func TestCommands(t *testing.T) {
 		{args: "remove|a|b", code: 2, stderr: "remove OWNER"},
 		{args: "remove|a|-dryrun", code: 2, stderr: "-dryrun"},
 		{args: "remove|a|-timeout=0", code: 2, stderr: "-timeout"},
-		{args: "help|append", code: 2, stderr: `unknown command "append"`},
+		{args: "help|append", code: 2, stderr: `unknown command "append"` + "\n"},
+		{args: "lsit", code: 2, stderr: `did you mean "list"?`},
+		{args: "delte|a|db", code: 2, stderr: `did you mean "delete"?`},
+		{args: "Statis", code: 2, stderr: `did you mean "status"?`},
+		{args: "hlep", code: 2, stderr: `did you mean "help"?`},
+		{args: "remove|a|-version", code: 2, stderr: "-version does not go with remove"},
+		{args: "status|-all", code: 2, stderr: "-all does not go with status"},
+		{args: "delete|a|*.test", code: 1, stderr: "patterns are not supported"},
+		{args: "disable|a|db|*.test", code: 1, stderr: "patterns are not supported"},
+		{args: "set|a|-", stdin: "0.0.0.0 192.0.2.7\n", code: 1, stderr: "cannot block an address"},
 		{args: "add|x=::1|y=::2", code: 2, stderr: "owner has to come first"},
 		{args: "delete|::1 x|y", code: 2, stderr: "owner has to come first"},
 		{args: "delete|db", code: 2, stderr: "delete OWNER NAME..."},
@@ -143,6 +152,18 @@ func TestInspect(t *testing.T) {
 	})
 }
 
+func TestDisabledEntries(t *testing.T) {
+	runRows(t, tk.Base+"#off ::9 comment\n"+block("a", "::1 x\n#off ::2 y z # c\n#off duty\n")+block("b", "#off ::3 w\n"), []row{
+		{args: "status", stdout: "a\t1 on\t1 disabled\nb\t0 on\t1 disabled\n"},
+		{args: "status|-json", stdout: `[{"owner":"a","entries":1,"disabled":1},{"owner":"b","entries":0,"disabled":1}]` + "\n"},
+		{args: "status|-json", before: tk.Base + tk.Begin("a"), stdout: "[]\n"},
+		{args: "list", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n"},
+		{args: "list|b", stderr: "run: hostsfile list -all -file FILE b"},
+		{args: "list|-all", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n#off ::2\ty z\t# a\n#off ::3\tw\t# b\n"},
+		{args: "list|a|-all|-json", stdout: `[{"addr":"::1","names":["x"],"owner":"a"},{"addr":"::2","names":["y","z"],"owner":"a","disabled":true}]` + "\n"},
+	})
+}
+
 func TestStandardInput(t *testing.T) {
 	const ads, bad = "0.0.0.0\tads.test\n", "0 x.test\n0.0.0.0 #gone\n"
 	after := tk.Base + block("a", ads)
@@ -162,7 +183,7 @@ func TestStandardInput(t *testing.T) {
 
 func TestHelpAndVersion(t *testing.T) {
 	path := tk.Scratch(t, "")
-	wants := map[string]string{"help": "lookup NAME", "-h": "-in-place", "version": "hostsfile ", "version|-json": `{"version":"`}
+	wants := map[string]string{"help": "lookup NAME", "-h": "-in-place", "version": "hostsfile ", "-version": "hostsfile ", "--version": "hostsfile ", "version|-json": `{"version":"`}
 	for _, cmd := range commands {
 		wants["help|"+cmd.name], wants[cmd.name+"|--help"] = cmd.details, cmd.details
 	}
@@ -290,5 +311,7 @@ var refused = tk.NewRole("refused", func(flags []string) error {
 func TestMain(m *testing.M) {
 	playFilter()
 	tk.PlayRole()
+	os.Unsetenv("VISUAL")
+	os.Unsetenv("EDITOR")
 	os.Exit(m.Run())
 }

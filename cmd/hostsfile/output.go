@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -14,13 +13,17 @@ import (
 	"github.com/hostsfile/hostsfile"
 )
 
-// Whatever may come from a file leaves through print, warn or printJSON.
+// Text from the hosts file may contain terminal escape sequences, so it must be
+// printed with print, warnf or printJSON.
 
 func (c *call) print(line string) { fmt.Fprintln(c.stdout, printable(line)) }
 
-func (c *call) warn(line string) { fmt.Fprintln(c.stderr, "hostsfile:", printable(line)) }
+func (c *call) warnf(format string, args ...any) {
+	fmt.Fprintln(c.stderr, "hostsfile:", printable(fmt.Sprintf(format, args...)))
+}
 
-// printable escapes, as Go would, all that a terminal could act on but tabs.
+// printable replaces control characters other than tab with Go escapes, so that
+// a terminal does not interpret them.
 func printable(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
@@ -35,13 +38,19 @@ func printable(s string) string {
 	return b.String()
 }
 
-// The shapes of -json output, but for that of a change, which is in report.
-// They may gain fields, and never lose one.
+// These types define the output of -json, except for that of version and
+// of a change. Fields may be added, but must never be removed.
 type (
 	entryJSON struct {
-		Addr  netip.Addr `json:"addr"`
-		Names []string   `json:"names"`
-		Owner string     `json:"owner"`
+		Addr     netip.Addr `json:"addr"`
+		Names    []string   `json:"names"`
+		Owner    string     `json:"owner"`
+		Disabled bool       `json:"disabled,omitempty"`
+	}
+	statusJSON struct {
+		Owner    string `json:"owner"`
+		Entries  int    `json:"entries"` // not counting disabled entries
+		Disabled int    `json:"disabled"`
 	}
 	matchJSON struct {
 		Addr  netip.Addr `json:"addr"`
@@ -55,59 +64,56 @@ type (
 		Owner   string                `json:"owner"`
 		Message string                `json:"message"`
 	}
-	versionJSON struct {
-		Version string `json:"version"`
-	}
 )
 
 type output interface {
-	string | entryJSON | matchJSON | problemJSON | versionJSON
+	string | entryJSON | statusJSON | matchJSON | problemJSON
 }
 
-func problemsJSON(problems []hostsfile.Problem) iter.Seq[problemJSON] {
-	return func(yield func(problemJSON) bool) {
-		for _, p := range problems {
-			if !yield(problemJSON(p)) {
-				return
-			}
+// A list prints values one at a time, as a JSON array or as lines of text.
+type list[T output] struct {
+	c     *call
+	count int
+}
+
+func newList[T output](c *call) *list[T] {
+	c.jsonf("[")
+	return &list[T]{c: c}
+}
+
+// print prints value if -json is set, and lines otherwise.
+func (l *list[T]) print(value T, lines ...string) {
+	if l.count++; !l.c.json {
+		for _, line := range lines {
+			l.c.print(line)
 		}
+		return
 	}
+	if l.count > 1 {
+		l.c.stdout.WriteByte(',')
+	}
+	printJSON(l.c, value)
 }
 
-// printAll prints values as they come, as JSON or else with text, and counts them.
-func printAll[T output](c *call, values iter.Seq[T], text func(T)) (n int) {
+// end ends a list that is the command's whole output.
+func (l *list[T]) end() { l.c.jsonf("]\n") }
+
+// jsonf prints part of the JSON output. It does nothing unless -json is set.
+func (c *call) jsonf(format string, args ...any) {
 	if c.json {
-		defer c.stdout.WriteByte('\n')
-		return printArray(c, values)
+		fmt.Fprintf(c.stdout, format, args...)
 	}
-	for value := range values {
-		text(value)
-		n++
-	}
-	return n
-}
-
-func printArray[T output](c *call, values iter.Seq[T]) (n int) {
-	c.stdout.WriteByte('[')
-	for value := range values {
-		if n++; n > 1 {
-			c.stdout.WriteByte(',')
-		}
-		printJSON(c, value)
-	}
-	c.stdout.WriteByte(']')
-	return n
 }
 
 func printJSON[T output](c *call, value T) {
-	data, _ := json.Marshal(value) // no output has a type that can fail
+	data, _ := json.Marshal(value) // none of the output types can fail to marshal
 	for _, r := range string(data) {
 		// Marshal replaces invalid UTF-8 with U+FFFD, and escapes it only before Go 1.27.
 		if r != utf8.RuneError && unicode.IsGraphic(r) {
 			c.stdout.WriteRune(r)
 			continue
 		}
-		for _, unit := range utf16.AppendRune(nil, r) { // Marshal lets DEL and the C1 controls pass
+		for _, unit := range utf16.AppendRune(nil, r) { // Marshal does not escape DEL or the C1 controls
 			fmt.Fprintf(c.stdout, `\u%04x`, unit)
 		}
 	}

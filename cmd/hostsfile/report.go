@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/hostsfile/hostsfile"
@@ -11,55 +12,56 @@ import (
 // maxWarnings keeps an imported list from flooding the terminal.
 const maxWarnings = 20
 
-// A review warns of the problems in the new content that concern a command, and
-// returns them.
+// A review finds the problems in the file's new content that concern a command.
+// It warns of them and returns them.
 type review func(after []byte) []hostsfile.Problem
 
-// report prints what an update did. The review may be nil.
+// reportBlock reports an update of owner's block. For enabling, see warnOfOrphans.
+func (c *call) reportBlock(owner string, result hostsfile.Result, enabling nameFilter) {
+	c.warnOfOrphans(owner, result, enabling)
+	c.report(result, c.ownersProblems(owner))
+}
+
+// report prints what an update did. review may be nil.
 func (c *call) report(result hostsfile.Result, review review) {
 	before, after := result.Before, result.After
 	if c.quiet || !result.Changed {
 		before, after = nil, nil
 	}
+	printLines := func(sign string, lines iter.Seq[string]) {
+		out := newList[string](c)
+		for line := range lines {
+			out.print(line, sign+line)
+		}
+	}
+	// The JSON object is printed in parts, because its arrays can hold a whole blocklist.
 	removed, added := diff(before, after)
-	if c.json {
-		// The object is printed in parts, since its lists can hold a blocklist.
-		fmt.Fprintf(c.stdout, `{"changed":%t,"in_place":%t,"dry_run":%t,"removed":`, result.Changed, result.InPlace, c.file.DryRun)
-		printArray(c, removed)
-		c.stdout.WriteString(`,"added":`)
-		printArray(c, added)
-	} else {
-		for line := range removed {
-			c.print("- " + line)
-		}
-		for line := range added {
-			c.print("+ " + line)
-		}
-	}
+	c.jsonf(`{"changed":%t,"in_place":%t,"dry_run":%t,"removed":`, result.Changed, result.InPlace, c.file.DryRun)
+	printLines("- ", removed)
+	c.jsonf(`],"added":`)
+	printLines("+ ", added)
+	c.jsonf(`],"problems":`)
 
-	result.Before = nil // a review makes a copy of its own
-	var problems []hostsfile.Problem
-	if review != nil {
-		problems = review(result.After)
-	}
-	c.warnIfDetached(result.Detached)
-	if c.json {
-		c.stdout.WriteString(`,"problems":`)
-		printArray(c, problemsJSON(problems))
-		if result.Detached {
-			c.stdout.WriteString(`,"detached":true`)
+	result.Before = nil // frees memory for the review, which copies the new content
+	if problems := newList[problemJSON](c); review != nil {
+		for _, p := range review(result.After) {
+			problems.print(problemJSON(p))
 		}
-		if c.skipped > 0 {
-			fmt.Fprintf(c.stdout, `,"skipped":%d`, c.skipped)
-		}
-		c.stdout.WriteString("}\n")
 	}
+	c.jsonf("]")
+	if c.warnIfDetached(result.Detached); result.Detached {
+		c.jsonf(`,"detached":true`)
+	}
+	if c.skipped > 0 {
+		c.jsonf(`,"skipped":%d`, c.skipped)
+	}
+	c.jsonf("}\n")
 }
 
-// ownersProblems reviews owner's block and markers.
+// ownersProblems returns a review of owner's block and markers.
 func (c *call) ownersProblems(owner string) review {
 	return func(after []byte) []hostsfile.Problem {
-		problems, _ := problemsIn(after) // the update has parsed the file
+		problems, _ := problemsIn(after) // cannot fail, since the update has already parsed the file
 		conflictOf := func(owner string) bool {
 			return slices.ContainsFunc(problems, func(p hostsfile.Problem) bool { return p.Kind == hostsfile.ProblemConflict && p.Owner == owner })
 		}
@@ -67,49 +69,48 @@ func (c *call) ownersProblems(owner string) review {
 		problems = slices.DeleteFunc(problems, func(p hostsfile.Problem) bool { return p.Owner != owner })
 		c.warnOfProblems(problems)
 		if adoptHelps {
-			c.warn("to take a name from a line outside every block, use set or add with -adopt")
+			c.warnf("to take a name from a line outside every block, use set or add with -adopt")
 		}
 		return problems
 	}
 }
 
-// newProblems reviews the whole file, less the problems that it had before.
+// newProblems returns a review of the whole file that ignores the problems
+// that before already had.
 func (c *call) newProblems(before []byte) review {
 	return func(after []byte) []hostsfile.Problem {
 		problems, err := problemsIn(after)
 		if err != nil {
-			c.warn(fmt.Sprintf("warning: %s: %v", c.file.Path, err))
+			c.warnf("warning: %s: %v", c.file.Path, err)
 		}
 		if len(problems) == 0 {
 			return nil
 		}
-		old, _ := problemsIn(before) // if it could not be parsed, every problem is news
+		old, _ := problemsIn(before) // if it could not be parsed, every problem counts as new
 		had, identify := map[identity]int{}, identifier(before)
 		for _, p := range old {
 			had[identify(p)]++
 		}
 		identify = identifier(after)
-		var fresh []hostsfile.Problem
-		for _, p := range problems {
-			if id := identify(p); had[id] > 0 {
-				had[id]--
-			} else {
-				fresh = append(fresh, p)
-			}
-		}
-		c.warnOfProblems(fresh)
-		return fresh
+		problems = slices.DeleteFunc(problems, func(p hostsfile.Problem) bool {
+			id := identify(p)
+			had[id]--
+			return had[id] >= 0
+		})
+		c.warnOfProblems(problems)
+		return problems
 	}
 }
 
-// An identity is a problem less what changes when lines move: its line's number,
-// and its message, which can name another's.
+// An identity identifies a problem even after lines have moved. It leaves out the
+// line number, and the message, which can contain the number of another line.
 type identity struct {
 	kind        hostsfile.ProblemKind
 	owner, line string
 }
 
-// identifier returns a function for the problems of data, in the order of their lines.
+// identifier returns a function that gives the identity of a problem in data.
+// The problems must be passed to it in line order.
 func identifier(data []byte) func(hostsfile.Problem) identity {
 	var line []byte
 	n := 0
@@ -131,16 +132,16 @@ func problemsIn(data []byte) ([]hostsfile.Problem, error) {
 
 func (c *call) warnOfProblems(problems []hostsfile.Problem) {
 	for _, p := range problems[:min(len(problems), maxWarnings)] {
-		c.warn("warning: " + c.describe(p))
+		c.warnf("warning: %s", c.describe(p))
 	}
 	if more := len(problems) - maxWarnings; more > 0 {
-		c.warn(fmt.Sprintf("warning: and %d more; hostsfile check prints them all", more))
+		c.warnf("warning: and %d more; to see them all, run: %s", more, c.suggest("check"))
 	}
 }
 
 func (c *call) warnIfDetached(detached bool) {
 	if detached {
-		c.warn("warning: " + c.file.Path + " is detached: the source of its mount was replaced or deleted, so changes to one no longer reach the other; mount it again, or restart the container")
+		c.warnf("warning: %s is detached: the file mounted there was replaced or deleted on the host, so changes are no longer shared with the host; mount it again, or restart the container", c.file.Path)
 	}
 }
 

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/entry"
+	"github.com/hostsfile/hostsfile/internal/format"
+)
+
+// A nameFilter reports whether a name with an address is wanted.
+type nameFilter func(addr netip.Addr, name string) bool
+
+// warnOfOrphans warns if owner had a marker without its partner before an update.
+// The lines of that block no longer belong to anyone, so the update did not reach
+// them, and it has removed the marker that showed where they are. Disabled lines
+// have no effect, so they are reported only if enabling, which may be nil, wants them.
+func (c *call) warnOfOrphans(owner string, result hostsfile.Result, enabling nameFilter) {
+	suspects, found := nextToOrphans(result.Before, owner)
+	if !found {
+		return
+	}
+	c.warnf("warning: a Begin or End marker of %q was missing, so the lines of that block count as outside every block", owner)
+	if c.file.DryRun {
+		result.After = result.Before // the line numbers must match the file on disk
+	}
+
+	var specs []string
+	var script string                          // a sed script that prints the lines
+	uncomment := "s/^" + entry.OffMark + "//;" // cleared if a disabled line has to stay disabled
+	for _, section := range format.Sections(result.After) {
+		first, last := 0, 0
+		for line, e := range entriesIn(section) {
+			e.Names = slices.DeleteFunc(e.Names, func(name string) bool { return !suspects[binding{e.Addr.Unmap(), name}] })
+			if section.Kind != 0 || len(e.Names) == 0 {
+				continue
+			}
+			if e.Disabled && !slices.ContainsFunc(e.Names, func(name string) bool { return enabling != nil && enabling(e.Addr, name) }) {
+				uncomment = ""
+				continue
+			}
+			if specs = append(specs, e.Addr.String()+" "+strings.Join(e.Names, " ")); len(specs) <= maxWarnings {
+				c.warnf("warning: %s:%d: may be left from that block: %s", c.file.Path, line, specs[len(specs)-1])
+			}
+			if last = line; first == 0 {
+				first = line
+			}
+		}
+		if first > 0 {
+			script += fmt.Sprintf("%d,%dp;", first, last)
+		}
+	}
+
+	const advice = "to adopt those lines, run this without any that belong to others, and then repeat your command: %s"
+	if len(specs) > maxWarnings {
+		c.warnf("warning: and %d more", len(specs)-maxWarnings)
+		c.warnf(advice, fmt.Sprintf("sed -n %s <%s | %s", shellQuote(uncomment+script), shellQuote(c.file.Path), c.suggest("add -adopt -skip-invalid -quiet", owner, "-")))
+	} else if len(specs) > 0 {
+		c.warnf(advice, c.suggest("add -adopt", append([]string{owner}, specs...)...))
+	}
+}
+
+// A binding is a name with an address.
+type binding struct {
+	addr netip.Addr
+	name string
+}
+
+// nextToOrphans reports whether owner has orphan markers in data. It also returns
+// the adoptable names between each such marker and the next marker on the side where
+// its partner is missing.
+func nextToOrphans(data []byte, owner string) (names map[binding]bool, found bool) {
+	names = map[binding]bool{}
+	collect := func(text []byte) {
+		found = true
+		for e := range entry.All(text) {
+			for _, name := range e.Names {
+				names[binding{e.Addr, name}] = !format.IsStockName(name) && entry.CheckName(name) == nil
+			}
+		}
+	}
+	start, afterBegin := 0, false
+	for p := range format.Pieces(data) {
+		if p.Kind == format.Free {
+			continue
+		}
+		if afterBegin || p.Kind == format.End && string(p.Owner) == owner {
+			collect(data[start:p.Line])
+		}
+		start, afterBegin = p.Stop, p.Kind == format.Begin && string(p.Owner) == owner
+	}
+	if afterBegin {
+		collect(data[start:])
+	}
+	return names, found
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hostsfile/hostsfile"
+	"github.com/hostsfile/hostsfile/internal/entry"
+	"github.com/hostsfile/hostsfile/internal/format"
+)
+
+// suggest returns a command line that can be pasted into a shell, and that works
+// on the same file as this run. command is a command's name and any flags.
+func (c *call) suggest(command string, args ...string) string {
+	line := []string{"hostsfile", command}
+	if c.file.Path != hostsfile.DefaultPath() {
+		line = append(line, "-file", shellQuote(c.file.Path))
+	}
+	if c.file.InPlace {
+		line = append(line, "-in-place")
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return len(arg) > 1 && arg[0] == '-' }) {
+		line = append(line, "--")
+	}
+	for _, arg := range args {
+		line = append(line, shellQuote(arg))
+	}
+	return strings.Join(line, " ")
+}
+
+// suggestDeleteOutside returns a command line that deletes names from lines outside
+// every block. Addresses and stock names cannot be adopted, so they need an editor.
+func (c *call) suggestDeleteOutside(names []string) string {
+	if slices.ContainsFunc(names, entry.IsAddr) || slices.ContainsFunc(names, format.IsStockName) {
+		return c.suggest("edit")
+	}
+	return c.suggest("delete -adopt", append([]string{"any-owner"}, names...)...)
+}
+
+// shellQuote quotes arg if a shell needs that. It prefers double quotes, which
+// are the only kind that cmd.exe understands.
+func shellQuote(arg string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:"
+	switch {
+	case arg != "" && strings.Trim(arg, plain) == "":
+		return arg
+	case runtime.GOOS == "windows" || !strings.ContainsAny(arg, "\"$`\\!"):
+		return `"` + strings.ReplaceAll(arg, `"`, `""`) + `"`
+	}
+	return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+}
+
+// didYouMean returns the end of an error message that names the command nearest to
+// word, or "" if none is near. The distance is the number of letters that the two do
+// not share. Order is ignored, because swapped letters are the most common typo.
+func didYouMean(word string) (hint string) {
+	best := 3 // a word this far from every command is not a typo
+	for _, cmd := range append(slices.Clip(commands), command{name: "help"}) {
+		unmatched := cmd.name
+		for _, r := range strings.ToLower(word) {
+			unmatched = strings.Replace(unmatched, string(r), "", 1)
+		}
+		if d := len(word) - len(cmd.name) + 2*len(unmatched); d < best {
+			hint, best = `; did you mean "`+cmd.name+`"?`, d
+		}
+	}
+	return hint
+}
