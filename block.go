@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
@@ -182,7 +184,9 @@ func (f File) setRequest(owner string, entries []Entry) (request, error) {
 func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
 	plan, err := f.planBlock(owner, false, func(current format.Layout, eol string) ([]byte, error) {
 		given := string(format.Normalize(current.Text()))
-		entries, err := update(appendEntries(nil, given))
+		lines := strings.Count(given, "\n")
+		room := slices.Grow([]Entry(nil), lines+lines/16) // with some to spare, for a callback that appends
+		entries, err := update(appendEntries(room, given))
 		if err != nil {
 			return nil, callbackError(err)
 		}

@@ -1,7 +1,6 @@
 package hostsfile
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -127,13 +126,11 @@ func appendEntries(entries []Entry, text string) []Entry {
 // checkText returns an error if data is too large, or cannot be split into
 // lines.
 func checkText(data []byte) error {
-	switch order := format.UTF16Order(data); {
-	case len(data) > format.MaxSize:
+	if len(data) > format.MaxSize {
 		return ErrTooLarge
-	case order != "":
-		return fmt.Errorf("%w: the file looks like UTF-16; convert it to UTF-8, such as with iconv -f UTF-16%s -t UTF-8", ErrEncoding, order)
-	case bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(bytes.TrimRight(data, format.Blanks), '\r') >= 0:
-		return fmt.Errorf(`%w: lines end in CR alone; convert them to LF, such as with tr '\r' '\n'`, ErrEncoding)
+	}
+	if cause := format.EncodingFault(data); cause != "" {
+		return fmt.Errorf("%w: %s", ErrEncoding, cause)
 	}
 	return nil
 }

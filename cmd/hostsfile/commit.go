@@ -5,10 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/hostsfile/hostsfile"
 	"github.com/hostsfile/hostsfile/internal/interference"
 )
+
+// freeCopies returns unused memory to the system if size, the length of the text
+// being worked on, is large. Otherwise the next copy of that text would be allocated
+// before the garbage collector had freed the previous ones.
+func freeCopies(size int) {
+	if size > 1<<20 {
+		debug.FreeOSMemory()
+	}
+}
 
 // A textEdit returns new text for a block or for the whole file, given the
 // current text. It runs under the lock, and may run more than once.
@@ -25,6 +35,7 @@ func (c *call) updateBlock(owner string, repeatable bool, edit textEdit) (hostsf
 					if text, failure = edit(text); failure == nil && !file.DryRun {
 						failure = c.backup.save()
 					}
+					freeCopies(len(text))
 					return text, failure
 				})
 			})

@@ -16,16 +16,18 @@ import (
 // because the entries of a blocklist take several times the memory of its text.
 
 func (c *call) list(args []string) error {
-	data, hosts, err := c.parse()
+	data, err := c.readText()
 	if err != nil {
 		return err
 	}
 	// Lines outside every block come first, then each owner in order of appearance.
-	rank := map[string]int{}
-	for i, owner := range hosts.Owners() {
-		rank[owner] = i + 1
+	sections, rank := format.Sections(data), map[string]int{}
+	for i, s := range sections {
+		if s.Kind == format.Block && rank[s.Owner] == 0 {
+			rank[s.Owner] = i + 1
+		}
 	}
-	sections := slices.DeleteFunc(format.Sections(data), func(s format.Section) bool { return len(args) > 0 && s.Owner != args[0] })
+	sections = slices.DeleteFunc(sections, func(s format.Section) bool { return len(args) > 0 && s.Owner != args[0] })
 	slices.SortStableFunc(sections, func(a, b format.Section) int { return rank[a.Owner] - rank[b.Owner] })
 
 	out, hidden := newList[entryJSON](c), 0
@@ -68,7 +70,7 @@ func entriesIn(s format.Section) iter.Seq2[int, entryJSON] {
 }
 
 func (c *call) status([]string) error {
-	data, _, err := c.parse()
+	data, err := c.readText()
 	if err != nil {
 		return err
 	}
@@ -87,7 +89,7 @@ func (c *call) status([]string) error {
 }
 
 func (c *call) lookup(args []string) error {
-	_, hosts, err := c.parse()
+	hosts, err := c.parse()
 	if err != nil {
 		return err
 	}
@@ -110,7 +112,7 @@ func (c *call) lookup(args []string) error {
 }
 
 func (c *call) check([]string) error {
-	_, hosts, err := c.parse()
+	hosts, err := c.parse()
 	if err != nil {
 		return err
 	}
@@ -138,13 +140,19 @@ func (c *call) read() ([]byte, error) {
 	return c.file.Read(ctx)
 }
 
-// parse returns the file's content, both as it was read and parsed.
-func (c *call) parse() (data []byte, hosts *hostsfile.Hosts, err error) {
-	if data, err = c.read(); err != nil {
-		return nil, nil, err
+// readText is like read, but fails if the content cannot be split into lines.
+func (c *call) readText() ([]byte, error) {
+	data, err := c.read()
+	if cause := format.EncodingFault(data); cause != "" {
+		return nil, fmt.Errorf("%s: %w: %s", c.file.Path, hostsfile.ErrEncoding, cause)
 	}
-	if hosts, err = hostsfile.Parse(data); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", c.file.Path, err)
+	return data, err
+}
+
+func (c *call) parse() (*hostsfile.Hosts, error) {
+	data, err := c.readText()
+	if err != nil {
+		return nil, err
 	}
-	return data, hosts, nil
+	return hostsfile.Parse(data)
 }

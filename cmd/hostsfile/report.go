@@ -43,6 +43,7 @@ func (c *call) report(result hostsfile.Result, review review) {
 	c.jsonf(`],"problems":`)
 
 	result.Before = nil // frees memory for the review, which copies the new content
+	freeCopies(len(result.After))
 	if problems := newList[problemJSON](c); review != nil {
 		for _, p := range review(result.After) {
 			problems.print(problemJSON(p))

@@ -205,6 +205,18 @@ func unterminated(data []byte) bool {
 // IsBlank reports whether r is one of Blanks, or LF.
 func IsBlank(r rune) bool { return r == ' ' || '\t' <= r && r <= '\r' }
 
+// EncodingFault says why data cannot be split into lines, or returns "". A single
+// line may end in CR, since removing a block can leave such a line.
+func EncodingFault(data []byte) string {
+	if order := UTF16Order(data); order != "" {
+		return "the file looks like UTF-16; convert it to UTF-8, for example with iconv -f UTF-16" + order + " -t UTF-8"
+	}
+	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(trimRight(data), '\r') >= 0 {
+		return `lines end in CR alone; convert them to LF, for example with tr '\r' '\n'`
+	}
+	return ""
+}
+
 // UTF16Order returns "LE" or "BE" if data looks like UTF-16, and otherwise "".
 // It looks for a byte order mark, or for text in which every other byte is NUL.
 //
