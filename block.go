@@ -72,37 +72,36 @@ func render(entries []Entry, eol string) ([]byte, error) {
 	return body, nil
 }
 
-// Adopt selects lines that are not in any block, and that an update should
-// treat as its own. Use it to take over the lines that your program wrote
-// before it used this package, and to recover entries after another program has
-// deleted one of your markers. Lines in another owner's block are never
-// selected.
+// Adopt selects lines and names that are not in any block, and that an update
+// should treat as its own. Use it to take over the lines that your program
+// wrote before it used this package, and to recover entries after another
+// program has deleted one of your markers. Nothing in another owner's block is
+// ever selected.
 //
-// Each update removes the selected lines from their old place. What happens to
-// them next depends on the method:
-//
-//   - [File.Update] discards them, as it does the block's old entries.
-//   - [File.Add] and [File.Delete] move them into the block, and then make
-//     their change.
-//   - [File.UpdateFunc] and [File.UpdateText] pass them to the callback after
-//     the block's own lines, omitting duplicates.
-//
-// Text that is selected only by SameNames is always discarded.
-//
-// You can combine the fields; a line is selected if any of them selects it.
-// Begin, End and Tag must each be a one-line comment that starts with "#".
-// White space around them is ignored. Name and SameNames select individual
+// Begin, End and Tag select whole lines. Name and SameNames select individual
 // names: the other names on the line and its comment are kept, and the line is
-// removed only if no name is left. Later releases may add fields, so use field
-// names in struct literals.
+// removed only if no name is left. You can combine the fields.
+//
+// Each update removes whatever is selected from its old place. Names that
+// SameNames selects are simply deleted. What happens to the rest depends on the
+// method:
+//
+//   - [File.Update] discards it, as it does the block's old entries.
+//   - [File.Add] and [File.Delete] move it into the block, and then make their
+//     change.
+//   - [File.UpdateFunc] and [File.UpdateText] pass it to the callback after the
+//     block's own lines, omitting duplicates.
+//
+// Begin, End and Tag must each be a one-line comment that starts with "#".
+// White space around them is ignored. Later releases may add fields, so use
+// field names in struct literals.
 type Adopt struct {
-	// Begin and End are the marker lines that your program used to write. They
-	// select each section of the file that starts with a Begin line and finishes
-	// with an End line, including those two lines. Set both or neither, and make
-	// them different.
+	// Begin and End are the comments that your program used to write before and
+	// after its entries. They select each such section of the file, including the
+	// two comments. Set both or neither, and make them different.
 	//
-	// A Begin line selects nothing if another Begin line, or one of this package's
-	// markers, comes before the next End line.
+	// A section is ignored if it contains a second Begin comment, or a marker that
+	// this package wrote.
 	Begin, End string
 
 	// Tag selects each line that ends with this comment.
@@ -114,18 +113,19 @@ type Adopt struct {
 	// result each time.
 	Name func(addr netip.Addr, name string) bool `json:"-"`
 
-	// SameNames selects each name that is in the owner's block before or after the
-	// update, at any IPv4 or IPv6 address. This stops a stale line from overriding
-	// the block. It also removes lines that a person added by hand for those names.
+	// SameNames deletes the owner's names from lines that are not in any block,
+	// whatever their address, so that a stale line cannot override the block. The
+	// owner's names are the ones that its block already has, and the ones that the
+	// update adds. This permanently deletes names that a person added by hand, too.
 	//
-	// Names are compared ignoring case and a trailing dot. However, if a line
-	// spells a name differently from the updated block and gives it the same
-	// address, the name is kept, because some resolvers treat the two spellings as
+	// Names are compared ignoring case and a trailing dot, but a different spelling
+	// with the same address is kept. For example, if the block has "192.0.2.1 db",
+	// then the line "192.0.2.1 DB" is kept, because some resolvers treat the two as
 	// different names.
 	//
-	// SameNames never selects the names that operating systems put in a new hosts
-	// file: localhost and its variants, broadcasthost, and names such as
-	// ip6-loopback.
+	// SameNames never deletes the standard names that operating systems put in a
+	// new hosts file, such as localhost, localhost.localdomain, ip6-loopback and
+	// broadcasthost.
 	SameNames bool
 }
 

@@ -47,9 +47,9 @@
 //
 // # Guarantees and limits
 //
-// In both write modes, concurrent callers do not lose each other's updates, and
-// other programs' entries keep resolving during an update and after a crash.
-// When a call succeeds, its change is on disk.
+// Concurrent callers do not lose each other's updates, and when a call
+// succeeds, its change is on disk. While a block is being changed, in either
+// write mode, other programs' entries keep resolving, even after a crash.
 //
 // The lock is advisory, so it does not stop editors, shell scripts or other
 // programs that do not use this package. An update tries to detect such a

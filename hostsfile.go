@@ -110,8 +110,10 @@ func DefaultPath() string {
 // may add fields, so use field names in struct literals.
 //
 // Each method waits for the lock until its context ends. If the context has no
-// deadline, the method gives up after 30 seconds. Once a method has started to
-// write, it finishes even if the context ends.
+// deadline, the method gives up after 30 seconds. If the context has already
+// ended, the method fails, so use [context.WithoutCancel] to clean up at
+// shutdown. Once a method has started to write, it finishes even if the context
+// ends.
 //
 // If another program has the file open for writing, a method that changes the
 // file waits up to 2 seconds for that program to close it. This wait can extend
@@ -179,10 +181,11 @@ type Result struct {
 	Detached bool
 }
 
-// Update replaces the entries in owner's block, and leaves the rest of the file
-// as it is. If the owner has no block, Update adds one. If entries is empty,
-// Update removes the block. If the file does not exist and there is something
-// to write, Update creates it with mode 0644.
+// Update replaces the entries in owner's block. Unless f.Adopt is set, it
+// leaves the rest of the file as it is. If the owner has no block, Update adds
+// one, usually at the end of the file. If entries is empty, Update removes the
+// block. If the file does not exist and there is something to write, Update
+// creates it with mode 0644.
 //
 // If the block already has the same entries in the same order, Update writes
 // nothing. Sort entries that come from a map, or every call may rewrite the
@@ -201,19 +204,21 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 // keeps the block's other entries and its comments. Several processes can
 // safely add to the same block at the same time.
 //
-// The new addresses replace any others that the block has for the same names.
-// IPv4 and IPv6 are treated separately, so adding an IPv4 address keeps a
+// The new addresses replace any others that the block has for the same names,
+// ignoring case and a trailing dot. For example, adding "192.0.2.2 a" to a
+// block that has "192.0.2.1 a b" gives the lines "192.0.2.1 b" and "192.0.2.2
+// a". IPv4 and IPv6 are treated separately, so adding an IPv4 address keeps a
 // name's IPv6 address. To give one name several IPv4 addresses, pass them in a
-// single call. When it looks for addresses to replace, Add ignores case and a
-// trailing dot in names.
+// single call.
 //
-// An entry is already present if one line of the block has its address and all
-// its names, spelled the same and in the same order. That line may have other
-// names too. Otherwise Add writes the entry as a new line, and removes its
-// names from the block's other lines for that address. Repeating a call
-// therefore writes nothing.
+// Add does not write an entry that is already present, so repeating a call
+// writes nothing. An entry is present if one line has its address and all its
+// names, spelled the same and in the same order. That line may have other names
+// too. An entry that is not present is written as one new line, and its names
+// are moved there from the block's other lines.
 //
 // Add checks its arguments and creates a missing file as [File.Update] does.
+// Unlike Update, it keeps the block if entries is empty.
 func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, error) {
 	r, err := f.addRequest(owner, entries)
 	return f.update(ctx, r, err)
@@ -227,6 +232,9 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // Delete keeps the block's other entries and its comments. However, removing
 // the last name on a line removes the line, and removing the last name in the
 // block removes the block.
+//
+// The block does not record who added a name. If two processes add the same
+// name, the first to call Delete removes it for both.
 //
 // If [Adopt.SameNames] is set, Delete also removes the names from lines that
 // are not in any block.
@@ -263,10 +271,11 @@ func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry)
 // spacing. If the callback returns the same text, UpdateText writes nothing. If
 // it returns empty text, UpdateText removes the block.
 //
-// The text that the callback receives has LF line endings. UpdateText converts
-// the returned text to the line endings that the file uses. In both directions,
-// it drops trailing white space and lines that contain only white space. It
-// keeps lines that are completely empty.
+// The text that the callback receives has LF line endings, and UpdateText
+// converts the returned text to the line endings that the file uses. Because
+// in-place writes pad the block with spaces, UpdateText removes trailing white
+// space from both texts, and drops any line that consists of spaces or tabs.
+// Empty lines are kept.
 //
 // Each returned line must be empty, a comment, a valid entry, or a line that
 // the callback received. A new line must be at most 511 bytes long, including
@@ -344,9 +353,9 @@ var (
 	// not name a regular file.
 	ErrInvalid = errors.New("invalid input")
 
-	// ErrEncoding means that the content is encoded in UTF-16, or uses CR without
-	// LF to end its lines. Resolvers cannot read such a file either. Edit accepts
-	// any content, so you can use it to convert the file.
+	// ErrEncoding means that the content looks like UTF-16, or uses CR without LF
+	// to end its lines. Resolvers cannot read such a file either. Edit accepts any
+	// content, so you can use it to convert the file.
 	ErrEncoding = errors.New("unsupported encoding")
 
 	// ErrTooLarge means that the file is larger than 256 MiB, or that the change
@@ -364,16 +373,14 @@ var (
 	// again later.
 	//
 	// When a call notices such a program, it starts again from the file's new
-	// content. Calls that take a callback make up to 10 attempts, and the others
-	// keep trying until their deadline. However, if the other program rewrites the
-	// file in the middle of an in-place write, the call may have to give up at
-	// once.
+	// content. Calls that take a callback return ErrInterference after 10 attempts,
+	// and the others return it when their deadline passes. A call that is
+	// interrupted while it is writing in place may return it without retrying.
 	//
-	// If Result.Changed is true, part of the change may have been written. Calling
-	// Update again repairs the block. Before you repeat a call that takes a
-	// callback, make sure that the callback does not apply its change twice. If the
-	// error message says to check the file, the other program's lines may have been
-	// damaged too.
+	// If Result.Changed is true, part of the change may have been written.
+	// Repeating the call completes the change, but make sure that a callback does
+	// not apply its change twice. If the error message says to check the file, the
+	// other program's lines may have been damaged too.
 	ErrInterference = errors.New("interrupted by a program that takes no lock")
 )
 

@@ -152,8 +152,7 @@ type ProblemKind string
 const (
 	// ProblemOrphanMarker reports a Begin or End marker that has no partner. The
 	// entries next to it no longer belong to a block; see [Adopt]. The owner's next
-	// update removes the marker, unless that would cause another owner's orphan
-	// markers to pair up.
+	// update usually removes the marker.
 	ProblemOrphanMarker ProblemKind = "orphan-marker"
 
 	// ProblemDuplicateBlock reports an owner's second or later block. The owner's
@@ -164,8 +163,9 @@ const (
 	// addresses, or different IPv6 addresses. The lines that are not in any block
 	// count as one owner. Each line involved is reported. A name with the address
 	// ::1 is treated as also having 127.0.0.1, because glibc gives that answer.
-	// Standard names such as localhost and ip6-localnet conflict only if one of
-	// their addresses is routable.
+	// Names such as localhost and ip6-localnet are not reported if all their
+	// addresses are local ones, such as loopback, link-local or multicast
+	// addresses.
 	ProblemConflict ProblemKind = "conflict"
 
 	// ProblemBadLine reports a line that is not an entry, a comment or blank, or
@@ -311,12 +311,16 @@ func ParseEntries(specs ...string) ([]Entry, error) {
 // ReadEntries returns an iterator over the entries in a list, such as a
 // downloaded blocklist. Each line of the list has one entry, in any form that
 // [ParseEntries] accepts. ReadEntries skips blank lines and comments, which
-// start at any "#". It also skips the line "0.0.0.0 0.0.0.0" that many
-// blocklists contain, and any other name that merely repeats its address.
+// start at any "#". It ignores a name that equals its own address, as in the
+// line "0.0.0.0 0.0.0.0".
 //
-// For an invalid line, the iterator yields an error that matches [ErrInvalid]
-// and gives the line number. The caller may skip the line by continuing the
-// loop.
+// ReadEntries does not filter by address. Many blocklists begin with lines for
+// localhost, and any list could send a name to another machine. To import a
+// blocklist safely, keep only the entries whose address is 0.0.0.0.
+//
+// If a line has no address or has an invalid name, the iterator yields an error
+// that matches [ErrInvalid] and gives the line number. The caller may skip the
+// whole line by continuing the loop.
 //
 // Any other error means that the list is incomplete, and ends the iteration.
 // That happens if r returns an error, if a line is longer than 1 MiB, if the
