@@ -40,12 +40,13 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 		return false, unlessRefused(err)
 	}
 	// Without a sync, a power cut could keep the rename and lose the content.
-	if err := t.Sync(); err != nil {
+	if err := t.sync(); err != nil {
 		return false, err
 	}
 	// A rename needs no write access to the file, but it must respect the file's
-	// mode. Closing the probe wakes programs that watch the file, so the probe
-	// comes after the slow sync, just before the new content appears.
+	// mode, so open the file for writing to check. Closing it notifies programs
+	// that watch the file, which then read it. For that reason the check comes
+	// after the slow sync, just before the new content appears.
 	probe, err := l.openToWrite(os.O_WRONLY)
 	if err != nil {
 		return false, err
@@ -74,7 +75,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (cha
 		mode = renameio.WithPermissions(perm)
 	}
 	changed, err = createByLink(l.target, true, parts, mode)
-	if !changed && sys.IsRefusal(err) { // a sandbox may forbid links between directories
+	if !changed && sys.IsRefusal(err) { // the private directory is in use, or a sandbox forbids links out of it
 		return createByLink(l.target, false, parts, mode)
 	}
 	return changed, err
@@ -88,11 +89,11 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 		return false, fmt.Errorf("cannot create a file in its directory: %w", err)
 	}
 	defer t.close()
-	if err := t.Sync(); err != nil {
+	if err := t.sync(); err != nil {
 		return false, err
 	}
 	changed, err = t.move(func() error { return os.Link(t.Name(), target) }, t.info, nil)
-	if !changed && !private && (err == nil || sys.IsRefusal(err)) { // no hard links, as on FAT
+	if !changed && !private && (err == nil || sys.IsRefusal(err) && !errors.Is(err, fs.ErrExist)) { // no hard links, as on FAT
 		changed, err = t.move(t.CloseAtomicallyReplace, t.info, nil)
 	}
 	switch {
@@ -166,11 +167,11 @@ func newTempFile(target string, private bool, parts [][]byte, mode renameio.Opti
 	}()
 	if private {
 		dir = privateDir(target)
-		if err = os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err = os.Mkdir(dir, 0o700); err != nil {
 			return nil, err
 		}
 		t.private = dir
-		if info, err := os.Stat(dir); err == nil && info.IsDir() && info.Mode().Perm() != 0o700 {
+		if info, err := os.Stat(dir); err == nil && info.Mode().Perm() != 0o700 {
 			os.Chmod(dir, info.Mode()|0o700) // undo a umask such as 0177
 		}
 	}
@@ -180,10 +181,15 @@ func newTempFile(target string, private bool, parts [][]byte, mode renameio.Opti
 	if t.held, err = sys.WaitLock(t.Name(), false); err != nil {
 		return nil, err
 	}
-	if err = writeParts(t, parts); err == nil {
+	return t, sys.WriteParts(t, parts)
+}
+
+// sync flushes the finished file to disk, and records its state in t.info.
+func (t *tempFile) sync() (err error) {
+	if err = t.Sync(); err == nil {
 		t.info, err = t.Stat()
 	}
-	return t, err
+	return err
 }
 
 // swap puts t in place of old, the file at path, and reports whether it did. It
@@ -228,18 +234,18 @@ func (t *tempFile) swap(path string, old *os.File, oldInfo fs.FileInfo) (changed
 	return false, interference.Early
 }
 
-// move runs call, a rename or link that should move the file arriving from the
-// temporary name to the target. The file leaving is now at the target, or is nil
-// if there is none. move reports whether the target was changed.
+// move runs call, a rename or link from the temporary name to the target, and
+// reports whether the target was changed. src describes the file at the temporary
+// name. dst describes the file at the target before the call, or is nil.
 //
 // File systems misreport such calls. Some turn an exchange into a rename, some
 // remove the target and then fail, and some report an error for a call that
 // worked. So move checks the target afterwards. If it has disappeared, the file at
 // the temporary name is the only copy, and move puts that file there.
-func (t *tempFile) move(call func() error, arriving, leaving fs.FileInfo) (changed bool, err error) {
+func (t *tempFile) move(call func() error, src, dst fs.FileInfo) (changed bool, err error) {
 	err = call()
 	now, statErr := sys.StatOpen(t.target)
-	if leaving != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
+	if dst != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
 		// A link replaces nothing. It also makes the kernel look the name up
 		// again: after a failed rename, its cache can show a file that is gone.
 		os.Link(t.Name(), t.target)
@@ -249,19 +255,20 @@ func (t *tempFile) move(call func() error, arriving, leaving fs.FileInfo) (chang
 		}
 	}
 	missing := errors.Is(statErr, fs.ErrNotExist)
-	t.keep = leaving != nil && statErr != nil
+	t.keep = dst != nil && statErr != nil
 	switch {
-	case os.SameFile(now, arriving):
+	case os.SameFile(now, src):
 		return true, nil
-	case missing && leaving != nil:
-		saved := t.target + ".hostsfile-saved" // a name that removeLeftovers spares
-		if err := os.Rename(t.Name(), saved); errors.Is(err, fs.ErrNotExist) {
+	case missing && dst != nil:
+		// Rename and link have both failed, so copy the file to a name that removeLeftovers spares.
+		saved := t.target + ".hostsfile-saved"
+		if data, err := os.ReadFile(t.Name()); errors.Is(err, fs.ErrNotExist) {
 			return true, interference.Collision
-		} else if err != nil {
+		} else if err != nil || os.WriteFile(saved, data, dst.Mode().Perm()) != nil {
 			saved = t.Name()
 		}
 		return true, fmt.Errorf("the file system lost the file during a rename; restore it from %s", saved)
-	case err != nil || missing || interference.Unchanged(now, leaving):
+	case err != nil || missing || interference.Unchanged(now, dst):
 		return false, err
 	}
 	return true, nil // the call worked, and another program has already replaced the file

@@ -32,7 +32,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (cha
 		return false, err
 	}
 	defer os.Remove(f.Name())
-	if err := errors.Join(writeParts(f, parts), f.Chmod(perm), f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(sys.WriteParts(f, parts), f.Chmod(perm), f.Sync(), f.Close()); err != nil {
 		return false, err
 	}
 	err = retryWhileBusy(l.ctx, func() error { return sys.MoveNew(f.Name(), l.target) })

@@ -190,7 +190,7 @@ func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (
 		if err != nil {
 			return nil, callbackError(err)
 		}
-		if checkEntries(entries, nil) != nil { // only then is the vocabulary worth building
+		if checkEntries(entries, nil) != nil { // check again, now allowing the names that the block already has
 			if err := checkEntries(entries, entry.Vocabulary(given)); err != nil {
 				return nil, err
 			}

@@ -1,12 +1,10 @@
 package hostsfile
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -31,9 +29,9 @@ type request struct {
 	// does not exist. It returns nil if nothing needs to be written.
 	plan func(before []byte) (change, error)
 
-	untilDeadline bool // plan calls no callback of the caller's; see shouldRetry
-	repeatable    bool // plan gives the same block even if the file holds half of it; see shouldRetry
-	planFirst     bool // plan concerns only one block; see readAndPlan
+	untilDeadline bool // retry until the deadline, and not just maxAttempts times
+	repeatable    bool // plan may safely run on a block that an earlier attempt has partly written
+	planFirst     bool // call plan before waiting for other writers, and skip the wait if nothing changes
 	skipAfter     bool // the caller does not need Result.After, which costs a copy of the file
 
 	// If usePerm is set, a new file gets perm (before umask) instead of newFileMode.
@@ -49,7 +47,8 @@ type change interface {
 }
 
 // shouldRetry reports whether to try again after attempt n has failed because a
-// program that takes no lock changed the file. No other failure is retried.
+// program that takes no lock changed the file. Other failures are final.
+// (Waiting for a busy file or a replaced lock happens within an attempt; see lock.)
 func (r request) shouldRetry(n int, kind interference.Kind) bool {
 	switch {
 	case kind == interference.Collision:
@@ -57,7 +56,8 @@ func (r request) shouldRetry(n int, kind interference.Kind) bool {
 	case kind == interference.Late && !r.repeatable:
 		return false // plan would see part of its own change, and might apply it twice
 	}
-	return r.untilDeadline || n < maxAttempts // a callback may be slow or have side effects
+	// A caller's callback may be slow or have side effects, so its attempts are limited.
+	return r.untilDeadline || n < maxAttempts
 }
 
 // run carries out r. Every call that writes the file goes through it.
@@ -101,7 +101,7 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 // attempt locks the file, reads it, plans the change and commits it. If it
 // returns an error, Result.Changed reports whether the file was modified anyway.
 func (f File) attempt(ctx context.Context, r request) (Result, error) {
-	asked := time.Now()
+	arrival := interference.Arrive(f.Path)
 	l, err := lock(ctx, f.Path, f.DryRun)
 	if err != nil {
 		return Result{}, err
@@ -111,7 +111,7 @@ func (f File) attempt(ctx context.Context, r request) (Result, error) {
 		return Result{}, syscall.ENOENT
 	}
 
-	before, c, err := readAndPlan(l, r, asked)
+	before, c, err := readAndPlan(l, r, arrival)
 	if err != nil {
 		return Result{}, err
 	}
@@ -126,8 +126,8 @@ func (f File) attempt(ctx context.Context, r request) (Result, error) {
 // readAndPlan reads the file and calls r.plan. If another program has the file
 // open for writing, readAndPlan waits for it, unless the owner's block needs no
 // change. It always waits if the file is empty, since the program is probably
-// about to fill it. The caller asked for the lock at the time asked.
-func readAndPlan(l *lockedFile, r request, asked time.Time) (before []byte, c change, err error) {
+// about to fill it.
+func readAndPlan(l *lockedFile, r request, arrival interference.Arrival) (before []byte, c change, err error) {
 	if l.file == nil {
 		c, err = r.plan(nil)
 		return nil, c, err
@@ -145,7 +145,7 @@ func readAndPlan(l *lockedFile, r request, asked time.Time) (before []byte, c ch
 		}
 	}
 	var waitErr error
-	if l.info, l.hasWriter, waitErr = interference.AwaitWriters(l.ctx, l.file, asked); waitErr != nil {
+	if l.info, l.hasWriter, waitErr = interference.AwaitWriters(l.ctx, l.file, arrival); waitErr != nil {
 		return nil, nil, waitErr
 	}
 	if !interference.Unchanged(l.info, planned) {
@@ -204,15 +204,6 @@ func (f File) writeWhole(r request, c change, publish func(parts [][]byte) (bool
 	return result, err
 }
 
-// writeParts combines small parts into one write, and does not copy large ones.
-func writeParts(w io.Writer, parts [][]byte) error {
-	b := bufio.NewWriter(w)
-	for _, part := range parts {
-		b.Write(part) // Flush returns any error
-	}
-	return b.Flush()
-}
-
 func (f File) writeInPlace(l *lockedFile, before []byte, c change) (Result, error) {
 	script, err := c.InPlace(before)
 	result := Result{Changed: true, InPlace: true, After: script.Data}
@@ -223,7 +214,7 @@ func (f File) writeInPlace(l *lockedFile, before []byte, c change) (Result, erro
 		return Result{}, ErrTooLarge
 	case f.DryRun:
 		return result, nil
-	case !l.hasWriter && sys.HasWriter(l.file): // this check is useless once we have opened the file
+	case !l.hasWriter && sys.HasWriter(l.file): // check now, since we are about to become a writer ourselves
 		return Result{}, interference.Early
 	}
 

@@ -64,7 +64,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 		return patch.Content(data), nil
 	}
 	result, err := File{Path: path}.run(context.Background(), request{plan: plan, untilDeadline: true, usePerm: true, perm: perm})
-	if result.Changed { // any error explains what state the file is in, and osError would drop that
+	if result.Changed { // osError would drop the text that says that the file was modified
 		return pathError("write", path, err)
 	}
 	return osError("write", path, err)
@@ -201,7 +201,7 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 }
 
 // Add adds entries to owner's block, and creates the block if necessary. It
-// keeps the block's other entries and its comments. Several processes can
+// keeps the block's other lines, including comments. Several processes can
 // safely add to the same block at the same time.
 //
 // The new addresses replace any others that the block has for the same names,
@@ -214,8 +214,11 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 // Add does not write an entry that is already present, so repeating a call
 // writes nothing. An entry is present if one line has its address and all its
 // names, spelled the same and in the same order. That line may have other names
-// too. An entry that is not present is written as one new line, and its names
-// are moved there from the block's other lines.
+// too.
+//
+// An entry that is not present is written as one line, and its names are
+// removed from the block's other lines. If that empties a line, the entry takes
+// the line's place. Otherwise it goes at the end of the block.
 //
 // Add checks its arguments and creates a missing file as [File.Update] does.
 // Unlike Update, it keeps the block if entries is empty.
@@ -229,9 +232,10 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // Delete removes the block's lines for that address. It is not an error if a
 // name is not in the block.
 //
-// Delete keeps the block's other entries and its comments. However, removing
+// Delete keeps the block's other lines, including comments. However, removing
 // the last name on a line removes the line, and removing the last name in the
-// block removes the block.
+// block removes the block. Like [File.Add], Delete also removes the names from
+// entries that the hostsfile command has disabled with an "#off" prefix.
 //
 // The block does not record who added a name. If two processes add the same
 // name, the first to call Delete removes it for both.
@@ -239,9 +243,9 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // If [Adopt.SameNames] is set, Delete also removes the names from lines that
 // are not in any block.
 //
-// Patterns such as "*.test" are not supported. Delete returns an error that
-// matches [ErrInvalid] for a pattern, and for a name that is empty or contains
-// white space or "#".
+// Patterns are not supported. For a name such as "*.test", Delete returns an
+// error that matches [ErrInvalid], unless the block contains that exact text.
+// It does the same for a name that is empty or contains white space or "#".
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
 	r, err := f.deleteRequest(owner, names)
 	return f.update(ctx, r, err)
@@ -259,8 +263,8 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 // must follow.
 //
 // A crash can leave an owner with two blocks. In that case the callback
-// receives the entries of both. If both blocks have IPv4 addresses for a name,
-// it receives only those in the first block, and likewise for IPv6.
+// receives the entries of both. If a name has IPv4 addresses in both blocks,
+// only the first block's are passed, and likewise for IPv6.
 func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
 	r, err := f.funcRequest(owner, update)
 	return f.update(ctx, r, err)

@@ -56,6 +56,7 @@ func TestAdd(t *testing.T) {
 		"new block":            {"", "::1 web", "::1\tweb\n"},
 		"other lines stay":     {"# c\n\n::1  db\n#off ::3 x\n", "::2 web", "# c\n\n::1  db\n#off ::3 x\n::2\tweb\n"},
 		"new address":          {"::1  WEB.  # c\n::3 db\n", "::2 web", "::2  web  # c\n::3 db\n"},
+		"indent is dropped":    {" ::1 web\n", "::2 web", "::2 web\n"},
 		"shared line":          {"::1 web db\n", "::2 web", "::1 db\n::2\tweb\n"},
 		"other family":         {"::1 web\n", "192.0.2.1 web", "::1 web\n192.0.2.1\tweb\n"},
 		"several addresses":    {"::1 web\n", "::2 web|::3 web|::3 web", "::2 web\n::3\tweb\n"},

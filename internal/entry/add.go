@@ -46,7 +46,7 @@ type claim struct {
 type adder struct {
 	all       []*addition
 	names     nameSet
-	claims    map[claim][]*addition   // the additions that may still replace a line that loses this name
+	claims    map[claim][]*addition   // has a key for each name being added; replace consumes the values
 	addresses map[binding]bool        // the addresses that each name key is to have
 	byFirst   map[binding][]*addition // by address and first name
 }
@@ -68,7 +68,7 @@ func Add(text []byte, eol string, entries []Commented) []byte {
 			}
 		}
 	}
-	moving := map[binding]bool{} // the names of the additions that have to be written
+	moving := map[binding]bool{} // true for the names of the additions that have to be written
 	for _, add := range a.all {
 		for _, name := range add.Names {
 			moving[binding{add.Addr, name}] = moving[binding{add.Addr, name}] || !add.present
@@ -172,8 +172,8 @@ func (a adder) replace(out []byte, l line, eol string) []byte {
 			}
 			add.written = true
 
-			indent, rest, _ := strings.Cut(l.text, format.Words(l.text)[0])
-			head, comment := indent+add.Addr.String()+rest[:strings.Index(rest, l.Names[0])], l.comment()
+			_, rest, _ := strings.Cut(l.text, format.Words(l.text)[0])
+			head, comment := add.Addr.String()+rest[:strings.Index(rest, l.Names[0])], l.comment()
 			if add.Comment != "" {
 				comment = " #" + add.Comment
 			}

@@ -156,8 +156,9 @@ type Selection struct {
 	found nameSet // the names and addresses that have matched
 }
 
-// Select returns the selection of args. Invalid names are allowed, since a block
-// that was edited by hand can contain them, unless they are not even one word.
+// Select returns the selection of args. It accepts invalid names, since a block
+// that was edited by hand can contain them. It rejects an argument that is
+// empty or contains white space or "#", which no name in a file can.
 func Select(args []string) (Selection, error) {
 	s := Selection{args: args, names: nameSet{}, addrs: map[netip.Addr]bool{}, found: nameSet{}}
 	for _, arg := range args {

@@ -81,7 +81,7 @@ func (p *planner) plan() {
 			p.eraseMarker(orphan.Start, orphan.Stop)
 		}
 	})
-	for i, orphan := range p.own { // in order, so that no earlier Begin is left to pair with the new End
+	for i, orphan := range p.own { // see mustTurn; this comes second, so that no orphan Begin pairs with the new End
 		if p.isFence(i, home) && p.mustTurn(orphan) {
 			p.turnMarker(orphan)
 		}
@@ -137,16 +137,16 @@ func (p *planner) placeBody() int {
 		text = p.padTo(text, b.Body, p.oldEnd)
 	}
 
-	tail := b.Body + len(text)                   // where the End belongs
-	aside := tail + len(p.endMarker()) + minFree // the first offset at which the old End leaves room for the new one
+	tail := b.Body + len(text)                        // where the End belongs
+	minOldTail := tail + len(p.endMarker()) + minFree // the first offset at which the old End leaves room for the new one
 	switch {
 	case tail != b.Tail && b.Stop == len(p.Data): // the block is last in the file, so it is resized to fit
-		if b.Tail < aside {
-			b = p.extend(b, aside)
+		if b.Tail < minOldTail {
+			b = p.extend(b, minOldTail)
 		}
 		p.shrink(b, text)
 		return b.Start
-	case b.Tail-b.Body-len(p.Body) > size && b.Tail >= aside: // the block would be mostly padding
+	case b.Tail-b.Body-len(p.Body) > size && b.Tail >= minOldTail: // the block would be mostly padding
 		p.shrink(b, text)
 		return b.Start
 	case tail > b.Tail: // the block must grow into the free space after it, if there is any

@@ -39,8 +39,9 @@ var seed = maphash.MakeSeed()
 // Most lines of a large block do not change, and are found by walking the old and
 // new bodies together. Only the other old lines are parsed and indexed by name.
 func (p *planner) floorsOf(b Piece) floorFunc {
-	// byName maps a name, and a name with its address, to 1 + the start of the first
-	// sector that has it. The keys are hashes, since a collision only costs padding.
+	// byName maps a name, and a name with its address, to the start of the first
+	// sector that has it, plus 1 so that 0 means absent. The keys are hashes, since
+	// a collision only costs padding.
 	byName := map[uint64]int{}
 	index := func(off, stop int) {
 		for line := range bytes.Lines(p.Data[off:stop]) {

@@ -71,16 +71,29 @@ const (
 	maxWait = 2 * time.Second
 )
 
+// An Arrival records when a caller began to wait for the lock, and the state of
+// the file at that time.
+type Arrival struct {
+	time time.Time
+	info fs.FileInfo // nil if there was no file
+}
+
+// Arrive returns the Arrival of a caller that is about to lock path.
+func Arrive(path string) Arrival {
+	info, _ := os.Stat(path)
+	return Arrival{time.Now(), info}
+}
+
 // AwaitWriters waits for programs that have f's file open for writing to close
 // it. For example, after "generator > hosts" the file is empty until the
 // generator prints. A rename would discard that output, and a write in place
 // would mix with it. AwaitWriters returns the file's state after the wait, and
 // whether a program still has it open.
 //
-// The caller asked for the lock at the time asked. The time since then counts as
-// waiting, so that callers in a queue do not each wait in full. An empty file is
-// the exception, because writing it too early does the most harm.
-func AwaitWriters(ctx context.Context, f *os.File, asked time.Time) (info fs.FileInfo, stillOpen bool, err error) {
+// So that callers in a queue do not each wait in full for the same program, the
+// time since the caller's arrival counts as waiting. That applies only if the file
+// has not been emptied or shortened since then, which would mean a new rewrite.
+func AwaitWriters(ctx context.Context, f *os.File, arrival Arrival) (info fs.FileInfo, stillOpen bool, err error) {
 	for start := time.Now(); ; {
 		stillOpen = sys.HasWriter(f)
 		if info, err = f.Stat(); err != nil || !stillOpen {
@@ -90,7 +103,8 @@ func AwaitWriters(ctx context.Context, f *os.File, asked time.Time) (info fs.Fil
 		// the future, or one that an update set, does not come from such a write.
 		age := time.Since(info.ModTime())
 		idle := age < 0 || age > maxWait
-		waitedEnough := info.Size() > 0 && (sys.MtimeSetByUpdate(info) || time.Since(asked) > maxWait)
+		queued := time.Since(arrival.time) > maxWait && os.SameFile(info, arrival.info) && info.Size() >= arrival.info.Size()
+		waitedEnough := info.Size() > 0 && (sys.MtimeSetByUpdate(info) || queued)
 		if waited := time.Since(start); waited > maxWait || waited > idleWait && (idle || waitedEnough) {
 			return info, true, nil
 		}

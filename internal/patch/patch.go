@@ -14,8 +14,10 @@ type Step struct {
 	Off, Size int
 	New       []byte
 
-	// Lead and Trail are the numbers of bytes before and after an overwrite
-	// that must be written again, unchanged, in the same system call.
+	// Lead and Trail are the numbers of bytes before and after an overwrite that
+	// must be written again, unchanged, in the same system call. They keep the new
+	// bytes between their markers even if another program has just shifted the
+	// file's content.
 	Lead, Trail int
 
 	// Joined is set if the step may reach the disk before the previous one.
@@ -109,7 +111,7 @@ func (s *Script) Do(step Step) {
 	s.Steps = append(s.Steps, step)
 	s.Data = step.Apply(s.Data)
 	s.Peak = max(s.Peak, len(s.Data))
-	s.Rely(max(step.Off-step.Lead-1, 0), step.Off+max(step.Size, len(step.New))+step.Trail) // from the newline before it
+	s.Rely(max(step.Off-step.Lead-1, 0), step.Off+max(step.Size, len(step.New))+step.Trail) // the range includes the newline before the step
 }
 
 // A Content is the complete new content of a file, in any format.

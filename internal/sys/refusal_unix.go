@@ -16,7 +16,7 @@ func IsRefusal(err error) bool {
 		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the directory is not writable, or the owner cannot be copied
 		syscall.EBUSY, syscall.EXDEV, // the file is a mount point, or a sandbox objects
 		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // the call or the metadata is not supported
-		syscall.ENOTDIR, syscall.ENAMETOOLONG, // the temporary directory cannot be used
+		syscall.EEXIST, syscall.ENAMETOOLONG, // the temporary directory cannot be used
 	}
 	var errno syscall.Errno
 	return errors.As(err, &errno) && slices.Contains(refusals, errno)

@@ -4,6 +4,8 @@
 package sys
 
 import (
+	"bufio"
+	"io"
 	"io/fs"
 	"os"
 	"time"
@@ -36,4 +38,14 @@ func StatOpen(path string) (fs.FileInfo, error) {
 func HasWriter(f *os.File) bool {
 	defer AdmitWriters(f)
 	return !HoldWriters(f)
+}
+
+// WriteParts writes parts to w. It combines small parts into one write, and does
+// not copy large ones.
+func WriteParts(w io.Writer, parts [][]byte) error {
+	b := bufio.NewWriter(w)
+	for _, part := range parts {
+		b.Write(part) // Flush returns any error
+	}
+	return b.Flush()
 }

@@ -2,6 +2,7 @@ package systemtest
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -121,4 +122,12 @@ func TestLeftoversAreKeptUntilTheFileExists(t *testing.T) {
 		t.Fatal("the disk was not full")
 	}
 	tk.Want(t, left, tk.Base)
+}
+
+func TestCreateDoesNotFollowALinkAtThePrivateDirectory(t *testing.T) {
+	dir, other := tk.Dir(t), tk.Dir(t)
+	tk.Must(t, errors.Join(os.Chmod(other, 0o555), os.Symlink(other, dir+"/.hosts.hostsfile-tmp")))
+	set(t, hostsfile.File{Path: dir + "/hosts"}, 1)
+	tk.WantAlone(t, dir+"/hosts")
+	tk.Same(t, tk.Stat(t, other).Mode().Perm(), 0o555)
 }

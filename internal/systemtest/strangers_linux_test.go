@@ -135,6 +135,23 @@ func TestQueuedCallersShareOneWait(t *testing.T) {
 	}
 }
 
+func TestTimeInTheQueueDoesNotCountForANewGenerator(t *testing.T) {
+	t.Parallel()
+	const rest = "192.0.2.9 rest.test\n"
+	f := hostsIn(t, tk.Dir(t), tk.Base+rest, false)
+	held := tk.Flock(t, f.Path, unix.LOCK_EX)
+	time.AfterFunc(2*time.Second+2*settle, func() {
+		generator, _ := os.Create(f.Path)
+		generator.WriteString(tk.Base)
+		held.Close()
+		time.Sleep(settle)
+		generator.WriteString(rest)
+		generator.Close()
+	})
+	wantIn(t, set(t, f, 1), "renamed")
+	tk.Want(t, f.Path, tk.Base+rest+blockA(1))
+}
+
 func TestFutureMtimeCountsAsIdle(t *testing.T) {
 	f := hostsIn(t, tk.Dir(t), tk.Base, false)
 	openToAppend(t, f.Path)
