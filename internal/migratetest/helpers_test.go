@@ -24,7 +24,7 @@ func entries(t *testing.T, specs ...string) []hostsfile.Entry {
 	return list
 }
 
-// addrs returns name's addresses in the order of the file. The first one wins.
+// addrs returns name's addresses in file order. Many resolvers use only the first.
 func addrs(hosts *hostsfile.Hosts, name string) (list []netip.Addr) {
 	for _, m := range hosts.Lookup(name) {
 		list = append(list, m.Addr)
@@ -32,7 +32,7 @@ func addrs(hosts *hostsfile.Hosts, name string) (list []netip.Addr) {
 	return list
 }
 
-// onlyAddrs returns an error unless each name in want has its address alone.
+// onlyAddrs returns an error unless each name in want has its wanted address and no other.
 func onlyAddrs(hosts *hostsfile.Hosts, want []hostsfile.Entry) error {
 	for _, e := range want {
 		for _, name := range e.Names {
@@ -44,8 +44,8 @@ func onlyAddrs(hosts *hostsfile.Hosts, want []hostsfile.Entry) error {
 	return nil
 }
 
-// update makes an update that has to change the file, and returns the result.
-// A dry run has to predict it, and a second call has to change nothing.
+// update calls Update and returns the result. It checks that the call changes the
+// file, that a dry run predicts the change, and that a second call changes nothing.
 func update(t *testing.T, f hostsfile.File, want []hostsfile.Entry) hostsfile.Result {
 	t.Helper()
 	before := tk.Read(t, f.Path)
@@ -69,6 +69,7 @@ func update(t *testing.T, f hostsfile.File, want []hostsfile.Entry) hostsfile.Re
 	return result
 }
 
+// predict returns the result of a dry run of Update.
 func predict(t *testing.T, f hostsfile.File, want []hostsfile.Entry) hostsfile.Result {
 	t.Helper()
 	f.DryRun = true
@@ -77,7 +78,7 @@ func predict(t *testing.T, f hostsfile.File, want []hostsfile.Entry) hostsfile.R
 	return result
 }
 
-// A game is a seeded series of turns on one file.
+// A game is a seeded series of turns, in each of which one writer changes the file.
 type game struct {
 	*testing.T
 	*rand.Rand
@@ -87,8 +88,8 @@ type game struct {
 	fresh int // how many addresses have been given out
 }
 
-// newGame starts a game. Syncs are slow, so only seed 0 lets the library write.
-// The others make dry runs, and write what those predict.
+// newGame starts a game. Syncing a file is slow, so the library writes the file
+// only for seed 0. For other seeds it makes dry runs, and commit writes their results.
 func newGame(t *testing.T, seed int, inPlace bool, content string) *game {
 	g := &game{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 10)), seed: seed, turns: tk.Size(60, 200)}
 	g.file = hostsfile.File{Path: tk.Scratch(t, content), InPlace: inPlace, DryRun: seed > 0}
@@ -103,14 +104,15 @@ func seeds() int { return tk.Size(6, 40) }
 func (g *game) read() string         { return tk.Read(g, g.file.Path) }
 func (g *game) write(content string) { tk.Write(g, g.file.Path, content) }
 
-// adopting returns the game's file with adopt.
+// adopting returns the game's File with its Adopt field set to adopt.
 func (g *game) adopting(adopt *hostsfile.Adopt) hostsfile.File {
 	f := g.file
 	f.Adopt = adopt
 	return f
 }
 
-// commit finishes a call of the library, and reports whether that was a change.
+// commit takes the results of a library call, and reports whether the call changed
+// the file. After a dry run, it writes the predicted content.
 func (g *game) commit(result hostsfile.Result, err error) bool {
 	g.Helper()
 	if err != nil {
@@ -122,8 +124,14 @@ func (g *game) commit(result hostsfile.Result, err error) bool {
 	return result.Changed
 }
 
-// members returns entries for some names in domain, enough at times to fill
-// several sectors. Each keeps its address in old, or gets one never used before.
+// newAddr returns an address that the game has not used before.
+func (g *game) newAddr() netip.Addr {
+	g.fresh++
+	return netip.AddrFrom4([4]byte{10, 1, byte(g.fresh >> 8), byte(g.fresh)})
+}
+
+// members returns entries for a random set of names in domain, sometimes enough to
+// fill several disk sectors. Each name keeps its address from old or has a new one.
 func (g *game) members(domain string, old []hostsfile.Entry) (list []hostsfile.Entry) {
 	for i := range []int{0, 1, 3, 8, 30}[g.IntN(5)] {
 		name := fmt.Sprint("node", i, ".", domain)
@@ -133,15 +141,13 @@ func (g *game) members(domain string, old []hostsfile.Entry) (list []hostsfile.E
 		case kept >= 0 && g.IntN(2) == 0:
 			list = append(list, old[kept])
 		default:
-			g.fresh++
-			addr := netip.AddrFrom4([4]byte{10, 1, byte(g.fresh >> 8), byte(g.fresh)})
-			list = append(list, hostsfile.Entry{Addr: addr, Names: []string{name}})
+			list = append(list, hostsfile.Entry{Addr: g.newAddr(), Names: []string{name}})
 		}
 	}
 	return list
 }
 
-// pairs returns a sorted "address name" for each name in list.
+// pairs returns the string "address name" for each name in list, sorted.
 func pairs(list ...[]hostsfile.Entry) (all []string) {
 	for _, e := range slices.Concat(list...) {
 		for _, name := range e.Names {
@@ -160,7 +166,7 @@ func allEntries(hosts *hostsfile.Hosts) (list []hostsfile.Entry) {
 	return list
 }
 
-// without returns content less the lines that drop picks.
+// without returns content without the lines for which drop returns true.
 func without(content string, drop func(line string) bool) string {
 	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(content)), drop), "")
 }

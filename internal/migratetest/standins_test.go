@@ -10,8 +10,9 @@ import (
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// Each stand-in returns what a released tool makes of a file's content. None
-// uses the library to read it, since how the tool finds its lines is the point.
+// Each stand-in takes a file's content and returns what a tool's old release would
+// write. The stand-ins do not parse with the library, because the tests depend on
+// how each tool finds its own lines.
 
 const (
 	tailscaleBegin, tailscaleEnd = "# TailscaleHostsSectionStart", "# TailscaleHostsSectionEnd"
@@ -19,7 +20,7 @@ const (
 	wesherTag                    = "# ! managed automatically by wesher interface wg"
 )
 
-// render returns a line for each entry, from a format for the address and names.
+// render returns a line for each entry. The format takes the address and the names.
 func render(format string, list []hostsfile.Entry) (text string) {
 	for _, e := range list {
 		text += fmt.Sprintf(format, e.Addr, strings.Join(e.Names, " "))
@@ -34,8 +35,9 @@ func tailscaleSection(want []hostsfile.Entry) string {
 	return tailscaleBegin + "\n# Do not edit this section manually.\n\n" + render("%v %s\n", want) + "\n" + tailscaleEnd + "\n"
 }
 
-// oldTailscale writes nothing if its section, split at spaces, has want.
-// Otherwise it trims every line, ends it in CRLF, and puts the section last.
+// oldTailscale changes nothing if its section already has the entries in want. It
+// splits lines only at spaces when it compares them. Otherwise it trims every line,
+// converts line endings to CRLF, and writes its section at the end of the file.
 func oldTailscale(content string, want []hostsfile.Entry) string {
 	var rest string
 	var has []hostsfile.Entry
@@ -59,8 +61,8 @@ func oldTailscale(content string, want []hostsfile.Entry) string {
 
 const wesherLine = "%v\t%s\t" + wesherTag + "\n"
 
-// oldWesher rewrites each tagged line where it stands, or drops it if its
-// address is not wanted. It appends the addresses that had no line.
+// oldWesher rewrites each tagged line without moving it, or removes the line if its
+// address is not in want. It appends a line for each remaining address.
 func oldWesher(content string, want []hostsfile.Entry) (out string) {
 	want = slices.Clone(want)
 	for line := range strings.Lines(content) {
@@ -76,8 +78,9 @@ func oldWesher(content string, want []hostsfile.Entry) (out string) {
 
 const crcLine = "%-16v %s"
 
-// crcLoad splits content, and lays out every entry in CRC's way, whoever owns
-// it. The markers are found as parts of comments; 0 means that one is missing.
+// crcLoad splits content into lines and reformats every entry as CRC does, whoever
+// owns it. It also returns the indexes of the comments that contain CRC's markers.
+// An index of 0 means that the marker is missing.
 func crcLoad(content string) (lines []string, begin, end int) {
 	lines = strings.Split(strings.ReplaceAll(content, "\r\n", "\n"), "\n")
 	for i, line := range lines {
@@ -97,9 +100,9 @@ func crcLoad(content string) (lines []string, begin, end int) {
 	return lines, begin, end
 }
 
-// oldCRC removes from its section the entries that are not wanted, and adds the
-// missing ones before its End. The markers stay even with nothing between them.
-// With nothing wanted it cleans up, which also deletes the line before its Begin.
+// oldCRC removes the entries that are not in want from its section, and adds the
+// missing entries before its end marker. If want is empty, it performs CRC's
+// cleanup, which deletes the section and also the line before it.
 func oldCRC(content string, want []hostsfile.Entry) string {
 	lines, begin, end := crcLoad(content)
 	switch {
@@ -124,8 +127,9 @@ func oldCRC(content string, want []hostsfile.Entry) string {
 	return strings.Join(slices.Concat(lines[:begin+1], section, missing, lines[end:]), "\n")
 }
 
-// oldEtcdManager drops from each Begin of key to the next End, or else to the end
-// of the file, and a blank line behind. It appends the block, even an empty one.
+// oldEtcdManager removes each of key's blocks and one blank line after it. If a Begin
+// marker has no End, it removes the rest of the file. It then appends a new block,
+// even if want is empty.
 func oldEtcdManager(content, key string, want []hostsfile.Entry) string {
 	var rest string
 	inside, afterEnd := false, false
@@ -140,4 +144,61 @@ func oldEtcdManager(content, key string, want []hostsfile.Entry) string {
 	}
 	sorted := slices.Sorted(strings.Lines(tk.Lines(want)))
 	return strings.TrimRight(rest, "\n") + "\n\n" + tk.Begin(key) + strings.Join(sorted, "") + tk.End(key)
+}
+
+// removeName removes name from every entry in content, including entries in
+// blocks, as txeh and goodhosts do. It removes an entry that has no names left.
+func removeName(content, name string) (out string) {
+	for line := range strings.Lines(content) {
+		words := strings.Fields(line)
+		if isComment(line) || !slices.Contains(words, name) {
+			out += line
+		} else if words = slices.DeleteFunc(words, func(word string) bool { return word == name }); len(words) > 1 {
+			out += strings.Join(words, " ") + "\n"
+		}
+	}
+	return out
+}
+
+// moveName imitates how ddev and kubefwd add a name. It removes the name from
+// content and appends it to the last line that has addr, even if that line is in
+// a block. If no line has addr, it appends a new line.
+func moveName(content string, addr netip.Addr, name string) string {
+	lines := slices.Collect(strings.Lines(removeName(content, name)))
+	for i, line := range slices.Backward(lines) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == addr.String() {
+			lines[i] = strings.Join(append(words, name), " ") + "\n"
+			return strings.Join(lines, "")
+		}
+	}
+	return strings.Join(lines, "") + addr.String() + " " + name + "\n"
+}
+
+// podmanConnect appends a line for a container's new address, and keeps the lines
+// for its other addresses.
+func podmanConnect(content string, addr netip.Addr, name string) string {
+	return content + addr.String() + "\t" + name + "\n"
+}
+
+// podmanDisconnect removes the lines that have addr. It also removes every
+// comment, and therefore every marker.
+func podmanDisconnect(content string, addr netip.Addr) string {
+	return without(content, func(line string) bool {
+		words := strings.Fields(line)
+		return isComment(line) || len(words) < 2 || words[0] == addr.String()
+	})
+}
+
+// oldKops replaces the addresses of one name in its block, and keeps the block's
+// other names. It finds and writes the block in the same way as etcd-manager.
+func oldKops(content, name string, replacement []hostsfile.Entry) string {
+	_, block, _ := strings.Cut(content, tk.Begin(owner))
+	block, _, _ = strings.Cut(block, tk.End(owner))
+	var kept []hostsfile.Entry
+	for line := range strings.Lines(removeName(block, name)) {
+		if words := strings.Fields(line); len(words) > 1 && !isComment(line) {
+			kept = append(kept, hostsfile.Entry{Addr: netip.MustParseAddr(words[0]), Names: words[1:]})
+		}
+	}
+	return oldEtcdManager(content, owner, append(kept, replacement...))
 }

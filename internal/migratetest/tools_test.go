@@ -11,15 +11,16 @@ import (
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// A sample is a file as a tool leaves it: before, old and after.
+// A sample describes a file that a tool's old release has written. Its content is
+// before + old + after.
 type sample struct {
 	tool          string
 	adopt         hostsfile.Adopt
-	before, after string // other people's lines
-	old           string // the tool's lines
-	left          string // what of old is other people's
-	name          string // a name in old, which gets a new address
-	keep          []string
+	before, after string   // other people's lines
+	old           string   // the tool's lines
+	left          string   // the part of old that belongs to other people
+	name          string   // a name in old, to which the update gives a new address
+	keep          []string // other entries that the new block needs
 	crlf          bool
 }
 
@@ -60,7 +61,7 @@ var samples = []sample{
 		old: "# <nerdctl>\n127.0.0.1\tlocalhost localhost.localdomain\n::1\t\tlocalhost localhost.localdomain\n" +
 			"10.4.1.2        web web.bridge\n# </nerdctl>\n",
 		name: "web",
-		keep: []string{"127.0.0.1 localhost"}, // a section goes whole, localhost too
+		keep: []string{"127.0.0.1 localhost"}, // the whole section is adopted, including localhost
 	},
 	{
 		tool:   "kt-connect",
@@ -112,29 +113,18 @@ var samples = []sample{
 	},
 	{
 		tool:  "ddev",
-		adopt: hostsfile.Adopt{Name: func(_ netip.Addr, name string) bool { return strings.HasSuffix(name, ".ddev.site") }},
+		adopt: hostsfile.Adopt{Name: hasSuffix(".ddev.site")},
 		old: "127.0.0.1 localhost a.ddev.site mine.test b.ddev.site c.ddev.site d.ddev.site e.ddev.site f.ddev.site # loopback\n" +
 			"127.0.0.1 g.ddev.site h.ddev.site\n",
 		left: "127.0.0.1 localhost mine.test # loopback\n",
 		name: "a.ddev.site",
 	},
 	{
-		tool: "kubefwd",
-		adopt: hostsfile.Adopt{Name: func(addr netip.Addr, _ string) bool {
-			return addr.Compare(netip.MustParseAddr("127.1.27.0")) >= 0 && netip.MustParsePrefix("127.0.0.0/8").Contains(addr)
-		}},
+		tool:   "kubefwd",
+		adopt:  hostsfile.Adopt{Name: inKubefwdRange},
 		before: "127.0.0.1        localhost\n127.0.1.1        laptop\n",
 		old:    "127.1.27.1       shop shop.default shop.default.svc.cluster.local\n127.1.27.2       gone gone.default\n",
 		name:   "shop.default",
-	},
-	{
-		tool:   "Podman",
-		adopt:  hostsfile.Adopt{SameNames: true},
-		before: "127.0.0.1\tlocalhost\n::1\tlocalhost\n",
-		old:    "169.254.1.2\thost.containers.internal host.docker.internal\n",
-		after:  "10.89.0.23\t0123456789ab web\n",
-		name:   "host.containers.internal",
-		keep:   []string{"192.0.2.99 host.docker.internal"},
 	},
 	{
 		tool:   "minikube",
@@ -171,7 +161,7 @@ const (
 var spaces = regexp.MustCompile(` +`)
 
 func TestAdoptsEachTool(t *testing.T) {
-	// What others added after the tool last ran.
+	// Other writers added these lines after the tool last ran.
 	later := tk.Block("other", tk.Entries("other", 2)) + "192.0.2.8 by-hand\n"
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		for _, s := range samples {
@@ -195,7 +185,7 @@ func TestAdoptsEachTool(t *testing.T) {
 				if result.InPlace {
 					got = tk.Compact(got)
 				}
-				if result.InPlace && s.left != "" { // a name that leaves a line becomes blanks
+				if result.InPlace && s.left != "" { // a name that is removed in place is overwritten with spaces
 					got, others = spaces.ReplaceAllString(got, " "), spaces.ReplaceAllString(others, " ")
 				}
 				head, tail, found := strings.Cut(got, eol.Replace(tk.Block(owner, want)))
