@@ -1,4 +1,4 @@
-// Package migratetest tests the recipes in docs/migrating.md. Other tools appear
-// as sample files and as small stand-ins that treat a file as their releases do.
-// None of their code is run.
+// Package migratetest tests the recipes in docs/migrating.md. It does not run the
+// code of other tools. It uses sample files, and small functions called stand-ins
+// that change a file in the same way as a tool's old release.
 package migratetest

@@ -14,7 +14,8 @@ import (
 func isComment(line string) bool { return strings.HasPrefix(line, "#") }
 func isEntry(line string) bool   { return !isComment(line) }
 
-// damages are the ways in which other programs strand a block's lines.
+// damages lists ways in which other programs break a block's markers, which leaves
+// its entries outside any block.
 var damages = map[string]func(content string) string{
 	"hostctl deletes each End": func(content string) string {
 		return without(content, func(line string) bool { return strings.Contains(strings.ToLower(line), "# end") })
@@ -58,10 +59,12 @@ func TestSameNamesAfterDamage(t *testing.T) {
 	})
 }
 
-// rollingUpgrade runs the new etcd-manager beside old ones: its own earlier
-// release, and that of a second cluster. An old one writes back what it made of
-// the file turns ago. If torn is set, it may have read only the file's start, as
-// happens while another old one writes. It returns the first fault of the new.
+// rollingUpgrade runs the new etcd-manager alongside two old releases, one for the
+// same cluster and one for a second cluster. An old release reads the file in one
+// turn and writes it in a later turn. If torn is set, it sometimes reads only the
+// start of the file, as happens while another old release is writing.
+// rollingUpgrade returns the first failure that it finds after an update by the
+// new release.
 func rollingUpgrade(t *testing.T, adopt *hostsfile.Adopt, seed int, inPlace, torn bool) error {
 	const mainKey, eventsKey = "etcd-manager[etcd]", "etcd-manager[etcd-events]"
 	const head = tk.Base + "192.0.2.8 by-hand\n"
@@ -70,7 +73,7 @@ func rollingUpgrade(t *testing.T, adopt *hostsfile.Adopt, seed int, inPlace, tor
 		return slices.DeleteFunc(pairs(allEntries(hosts)), func(pair string) bool { return strings.HasSuffix(pair, ".main.test") })
 	}
 	var mine []hostsfile.Entry
-	var pending string // what an old one is about to write
+	var pending string // what an old release is about to write
 	for turn := range g.turns {
 		before := g.read()
 		if who := g.IntN(5); who >= 2 && pending != "" {
@@ -88,7 +91,7 @@ func rollingUpgrade(t *testing.T, adopt *hostsfile.Adopt, seed int, inPlace, tor
 			continue
 		}
 
-		if g.IntN(4) > 0 { // or else it is a tick, with the same entries
+		if g.IntN(4) > 0 { // otherwise this is a tick that repeats the same entries
 			mine = g.members("main.test", mine)
 		}
 		g.commit(g.adopting(adopt).Update(ctx, mainKey, mine))
@@ -121,7 +124,8 @@ func TestRollingUpgrade(t *testing.T) {
 	})
 }
 
-// txeh and goodhosts add a name to any line that has its address.
+// txeh and goodhosts add a name to an existing line with the same address, even
+// inside a block. UpdateFunc can keep that name, but Update removes it.
 func TestNameAddedInsideABlock(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		want := entries(t, "192.0.2.5 db")

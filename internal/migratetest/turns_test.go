@@ -11,7 +11,8 @@ import (
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// releases are a tool's old release, and a new one that uses UpdateText.
+// releases describes two releases of a tool: a stand-in for the old release, and
+// the text and Adopt that the new release uses with UpdateText.
 type releases struct {
 	old   func(content string, want []hostsfile.Entry) string
 	text  func(want []hostsfile.Entry) string
@@ -31,7 +32,7 @@ var tools = map[string]releases{
 	},
 	"CRC": {
 		oldCRC,
-		func(want []hostsfile.Entry) string { return "\n" + crcSection(want) }, // a line for its clean-up to delete
+		func(want []hostsfile.Entry) string { return "\n" + crcSection(want) }, // CRC's cleanup deletes the empty line
 		&hostsfile.Adopt{Begin: crcBegin, End: crcEnd},
 	},
 }
@@ -43,7 +44,7 @@ var (
 )
 
 // takeTurns lets both releases, a third owner and a person change a file in
-// random order, and returns the first fault.
+// random order, and returns the first failure.
 func takeTurns(t *testing.T, tool releases, seed int, inPlace bool) error {
 	g := newGame(t, seed, inPlace, tk.Base)
 	var mine, theirs []hostsfile.Entry
@@ -115,7 +116,7 @@ func TestOldAndNewTakeTurns(t *testing.T) {
 	})
 }
 
-// wantFault checks that a game with some seed ends in the fault.
+// wantFault checks that play returns fault for at least one seed.
 func wantFault(t *testing.T, fault error, play func(seed int) error) {
 	t.Helper()
 	for seed := 1; seed <= 20; seed++ {
@@ -126,7 +127,8 @@ func wantFault(t *testing.T, fault error, play func(seed int) error) {
 	t.Errorf("no game ended in %v", fault)
 }
 
-// Each part of the recipe is needed, and the harness notices when one is missing.
+// These controls show that each part of a recipe is needed, and that takeTurns
+// fails when a part is missing.
 func TestTurnsCatchHalfRecipes(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		try := func(name string, fault error, tool releases) {
@@ -142,7 +144,8 @@ func TestTurnsCatchHalfRecipes(t *testing.T) {
 	})
 }
 
-// The old Tailscale has to read the new one's lines, or it moves them out.
+// The old Tailscale must be able to read the new release's lines. Otherwise it
+// moves them out of the block.
 func TestOldTailscaleReadsTheBlock(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := hostsfile.File{Path: tk.Scratch(t, tk.Base), InPlace: inPlace}
@@ -153,8 +156,8 @@ func TestOldTailscaleReadsTheBlock(t *testing.T) {
 	})
 }
 
-// The old Tailscale trims a block's padding to empty lines, and ends them in
-// CRLF. So a sector boundary can come to lie between an empty line's CR and LF.
+// The old Tailscale turns a block's padding into empty lines that end in CRLF, so
+// a sector boundary can fall between the CR and the LF of an empty line.
 func TestEmptyLineAcrossSectors(t *testing.T) {
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	head := strings.Repeat("#", 511-len(crlf("\n"+tk.Begin(owner)))) + "\n"
