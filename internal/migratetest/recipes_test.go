@@ -130,7 +130,7 @@ type control struct {
 // testRecipe checks that recipe never fails, and that each control does.
 func testRecipe(t *testing.T, recipe move, controls ...control) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		for seed := range seeds() {
+		for seed := range tk.Size(3, 20) {
 			tk.Must(t, play(t, seed, inPlace, recipe))
 		}
 		for _, c := range controls {
