@@ -44,9 +44,9 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 		return false, err
 	}
 	// A rename needs no write access to the file, but it must respect the file's
-	// mode, so open the file for writing to check. Closing it notifies programs
-	// that watch the file, which then read it. For that reason the check comes
-	// after the slow sync, just before the new content appears.
+	// mode, so open the file for writing to check. Closing it makes programs that
+	// watch the file read it again. If that happened before the slow sync, they
+	// would read the old content.
 	probe, err := l.openToWrite(os.O_WRONLY)
 	if err != nil {
 		return false, err
@@ -133,7 +133,7 @@ type tempFile struct {
 	info    fs.FileInfo
 	target  string   // the name that the file is to get
 	dir     *os.File // the directory of target
-	private string   // the private directory that holds the file, or "" if it is in dir
+	tempDir string   // the private directory that holds the file, or "" if it is in dir
 	held    *sys.Lock
 	keep    bool // whether close must keep what is at the temporary name, which may be the only copy
 }
@@ -170,7 +170,7 @@ func newTempFile(target string, private bool, parts [][]byte, mode renameio.Opti
 		if err = os.Mkdir(dir, 0o700); err != nil {
 			return nil, err
 		}
-		t.private = dir
+		t.tempDir = dir
 		if info, err := os.Stat(dir); err == nil && info.Mode().Perm() != 0o700 {
 			os.Chmod(dir, info.Mode()|0o700) // undo a umask such as 0177
 		}
@@ -246,8 +246,9 @@ func (t *tempFile) move(call func() error, src, dst fs.FileInfo) (changed bool, 
 	err = call()
 	now, statErr := sys.StatOpen(t.target)
 	if dst != nil && (err != nil || errors.Is(statErr, fs.ErrNotExist)) {
-		// A link replaces nothing. It also makes the kernel look the name up
-		// again: after a failed rename, its cache can show a file that is gone.
+		// The target may be gone, so try to link the temporary name to it, which fails
+		// harmlessly if it exists. The attempt also makes the kernel look the target up
+		// again. After a failed rename, its cache can show a file that is gone.
 		os.Link(t.Name(), t.target)
 		if now, statErr = sys.StatOpen(t.target); errors.Is(statErr, fs.ErrNotExist) {
 			os.Rename(t.Name(), t.target)
@@ -291,12 +292,12 @@ func (t *tempFile) close() {
 	} else if t.PendingFile != nil {
 		t.Cleanup()
 	}
-	removed := os.Remove(t.private) == nil
+	removed := os.Remove(t.tempDir) == nil
 	if t.held != nil {
 		t.held.Unlock()
 	}
 	if !removed { // FUSE keeps a hidden name for a deleted file while the lock has it open
-		os.Remove(t.private)
+		os.Remove(t.tempDir)
 	}
 	t.dir.Close()
 }

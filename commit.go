@@ -48,13 +48,13 @@ type change interface {
 
 // shouldRetry reports whether to try again after attempt n has failed because a
 // program that takes no lock changed the file. Other failures are final.
-// (Waiting for a busy file or a replaced lock happens within an attempt; see lock.)
+// (lock does its own retrying if the file is busy, or is replaced while it waits.)
 func (r request) shouldRetry(n int, kind interference.Kind) bool {
 	switch {
 	case kind == interference.Collision:
-		return false // the other program's lines may be damaged, and the caller must be told
+		return false // we wrote at the same instant and may have damaged its lines, so tell the caller
 	case kind == interference.Late && !r.repeatable:
-		return false // plan would see part of its own change, and might apply it twice
+		return false // we had written part of the block, so plan might apply its change twice
 	}
 	// A caller's callback may be slow or have side effects, so its attempts are limited.
 	return r.untilDeadline || n < maxAttempts
@@ -72,7 +72,8 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 	for n := 1; ; n++ {
 		result, err := f.attempt(ctx, r)
 		if err == nil {
-			if partial.Changed && !result.Changed { // the other program kept what we wrote
+			// If an interrupted attempt had already made the change, report that write.
+			if partial.Changed && !result.Changed {
 				result.Changed, result.InPlace, result.Before = true, partial.InPlace, partial.Before
 			}
 			return result, nil

@@ -214,11 +214,13 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 // Add does not write an entry that is already present, so repeating a call
 // writes nothing. An entry is present if one line has its address and all its
 // names, spelled the same and in the same order. That line may have other names
-// too.
+// too. An entry that is too long for one line is split first, and each part is
+// treated as an entry.
 //
-// An entry that is not present is written as one line, and its names are
-// removed from the block's other lines. If that empties a line, the entry takes
-// the line's place. Otherwise it goes at the end of the block.
+// If an entry is not present, Add removes its names from the block's lines of
+// the same address family, and writes the entry on a line of its own. That line
+// replaces a line that lost all its names, or else goes at the end of the
+// block.
 //
 // Add checks its arguments and creates a missing file as [File.Update] does.
 // Unlike Update, it keeps the block if entries is empty.
@@ -234,8 +236,7 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 //
 // Delete keeps the block's other lines, including comments. However, removing
 // the last name on a line removes the line, and removing the last name in the
-// block removes the block. Like [File.Add], Delete also removes the names from
-// entries that the hostsfile command has disabled with an "#off" prefix.
+// block removes the block.
 //
 // The block does not record who added a name. If two processes add the same
 // name, the first to call Delete removes it for both.
@@ -243,9 +244,13 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // If [Adopt.SameNames] is set, Delete also removes the names from lines that
 // are not in any block.
 //
-// Patterns are not supported. For a name such as "*.test", Delete returns an
-// error that matches [ErrInvalid], unless the block contains that exact text.
-// It does the same for a name that is empty or contains white space or "#".
+// The hostsfile command can disable an entry by starting its line with "#off".
+// Delete and [File.Add] treat such a line as an entry, not as a comment, and
+// remove names from it.
+//
+// Delete returns an error that matches [ErrInvalid] if a name is empty or
+// contains white space or "#". Patterns are not supported: "*.test" is deleted
+// if the block has that literal name, and is an error otherwise.
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
 	r, err := f.deleteRequest(owner, names)
 	return f.update(ctx, r, err)

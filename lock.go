@@ -123,8 +123,8 @@ func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 	dir := sys.Dir(l.target)
 	info, err := os.Stat(dir)
 	if shared || err != nil || !sys.CanLockDir {
-		// Continuing without a lock is safe, because create fails rather than
-		// replace a file that another process has created first.
+		// Continuing without a lock is safe wherever hard links work, because create
+		// then fails rather than replace a file that another process has created first.
 		return true, nil
 	}
 	if l.held, err = sys.Acquire(l.ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
