@@ -66,11 +66,12 @@ func block() {
 	for i, place := range []string{"front", "middle", "end"} {
 		add("File.Update in place, at the "+place, growing(float64(i)/2, update(padded())))
 	}
+	add("File.Update in place, at the end, after a rename", growing(1, update(hostsfile.File{Path: scratch(content), InPlace: true})))
 	// These two need a fresh file for each run, so their times include copying it.
 	for _, c := range []struct {
 		name, content string
 		at            float64
-	}{{"at the front, first time after a rename", content, 0}, {"the block has to move", content + localhost, 1}} {
+	}{{"at the front, after a rename", content, 0}, {"the block has to move", content + localhost, 1}} {
 		f, data := hostsfile.File{Path: scratch(""), InPlace: true}, []byte(c.content)
 		run := growing(c.at, update(f))
 		add("File.Update in place, "+c.name, func() error { return errors.Join(os.WriteFile(f.Path, data, 0o644), run()) })

@@ -143,11 +143,14 @@ func (c Change) withSameNames() Change {
 	c.adopted = nil
 	has, gets := NamesIn(string(c.Text())), NamesIn(string(c.Body))
 	c.dropped = func(_ netip.Addr, name string) bool {
-		return has.keys[NameKey(name)] && !gets.keys[NameKey(name)] && !IsStockName(name)
+		key := NameKey(name)
+		return has.keys[key] && !gets.keys[key] && !IsStockName(name)
 	}
 	rule, byName := c.rule, c.rule.Name
 	rule.Name = func(addr netip.Addr, name string) bool {
-		return gets.Replaces(addr, name) || c.dropped(addr, name) || byName != nil && byName(addr, name)
+		key := NameKey(name)
+		same := (has.keys[key] || gets.keys[key]) && (gets.Replaces(addr, name) || c.dropped(addr, name))
+		return same || byName != nil && byName(addr, name)
 	}
 	c.Layout = Survey(c.data, c.owner, c.eol, rule)
 	return c

@@ -9,16 +9,18 @@ import (
 // NameKey returns a string that is equal for names that match: it drops a trailing
 // dot and folds case. Only ASCII is folded, since other bytes may be in any encoding.
 func NameKey(name string) string {
-	if !strings.ContainsFunc(name, isUpper) {
-		return strings.TrimSuffix(name, ".")
+	for i := range len(name) {
+		if isUpper(name[i]) {
+			return string(AppendNameKey(nil, []byte(name)))
+		}
 	}
-	return string(AppendNameKey(nil, []byte(name)))
+	return strings.TrimSuffix(name, ".")
 }
 
 // AppendNameKey appends the NameKey of name to key.
 func AppendNameKey(key, name []byte) []byte {
 	for i, c := range name {
-		if isUpper(rune(c)) {
+		if isUpper(c) {
 			c += 'a' - 'A'
 		}
 		if c != '.' || i < len(name)-1 {
@@ -28,7 +30,7 @@ func AppendNameKey(key, name []byte) []byte {
 	return key
 }
 
-func isUpper(r rune) bool { return 'A' <= r && r <= 'Z' }
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 
 // HasName reports whether one of names has key as its NameKey.
 func HasName(names []string, key string) bool {
