@@ -44,9 +44,9 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 		return false, err
 	}
 	// A rename needs no write access to the file, but it must respect the file's
-	// mode, so open the file for writing to check. Closing it makes programs that
-	// watch the file read it again. If that happened before the slow sync, they
-	// would read the old content.
+	// mode, so open the file for writing to check. Closing it makes watchers read
+	// the file again. Doing this just before the rename, and not before the slow
+	// sync, makes it likely that they read the new content.
 	probe, err := l.openToWrite(os.O_WRONLY)
 	if err != nil {
 		return false, err
@@ -58,9 +58,9 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 	} else if err != nil {
 		return true, err
 	}
-	// Other processes are waiting for the old file's lock. Each gets it, finds a
-	// new file at the path and queues for that one, which we still hold. If both
-	// locks were released together, this process could keep overtaking them.
+	// Release the old file's lock now, while we still hold the new file's, so that
+	// waiting processes have time to queue for the new one. Otherwise this
+	// process's next update could get ahead of them every time.
 	l.held.Unlock()
 	return true, t.finish()
 }

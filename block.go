@@ -83,8 +83,8 @@ func render(entries []Entry, eol string) ([]byte, error) {
 // removed only if no name is left. You can combine the fields.
 //
 // Each update removes whatever is selected from its old place. Names that
-// SameNames selects are simply deleted. What happens to the rest depends on the
-// method:
+// SameNames selects are simply deleted. What happens to the text that the other
+// fields select depends on the method:
 //
 //   - [File.Update] discards it, as it does the block's old entries.
 //   - [File.Add] and [File.Delete] move it into the block, and then make their
@@ -113,15 +113,15 @@ type Adopt struct {
 	// result each time.
 	Name func(addr netip.Addr, name string) bool `json:"-"`
 
-	// SameNames deletes the owner's names from lines that are not in any block,
-	// whatever their address, so that a stale line cannot override the block. The
-	// owner's names are the ones that its block already has, and the ones that the
-	// update adds. This permanently deletes names that a person added by hand, too.
+	// SameNames deletes the owner's names from lines that are not in any block, so
+	// that a stale line cannot override the block. The owner's names are the ones
+	// that its block already has, and the ones that the update adds. This
+	// permanently deletes names that a person added by hand, too.
 	//
-	// Names are compared ignoring case and a trailing dot, but a different spelling
-	// with the same address is kept. For example, if the block has "192.0.2.1 db",
-	// then the line "192.0.2.1 DB" is kept, because some resolvers treat the two as
-	// different names.
+	// SameNames also deletes a name that differs only in case or a trailing dot,
+	// unless it has the same address as in the block. For example, if the block has
+	// "192.0.2.1 db", then "192.0.2.9 DB" is deleted. But "192.0.2.1 DB" is kept,
+	// because some resolvers treat db and DB as different names.
 	//
 	// SameNames never deletes the standard names that operating systems put in a
 	// new hosts file, such as localhost, localhost.localdomain, ip6-loopback and

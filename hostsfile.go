@@ -249,8 +249,9 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // remove names from it.
 //
 // Delete returns an error that matches [ErrInvalid] if a name is empty or
-// contains white space or "#". Patterns are not supported: "*.test" is deleted
-// if the block has that literal name, and is an error otherwise.
+// contains white space or "#". Delete does not expand patterns, so a name that
+// contains "*" or "?" is an error too, unless someone has written that exact
+// name in the block.
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
 	r, err := f.deleteRequest(owner, names)
 	return f.update(ctx, r, err)

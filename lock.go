@@ -63,8 +63,10 @@ func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	l := &lockedFile{path: path}
 	l.ctx, l.cancel = withDefaultTimeout(ctx)
 
-	// The system's lock belongs to an inode, and every rename brings a new inode.
-	// To be served in order, goroutines and then processes first queue by path.
+	// The system's lock belongs to an inode, so waiters would lose their place at
+	// every rename. To keep their order, a caller first waits in two queues that
+	// are keyed by path: one for this process's goroutines, and one for all
+	// processes.
 	view := sys.View()
 	if l.endTurn, err = turn.Take(l.ctx, view+" "+abs); err != nil {
 		l.cancel()
@@ -128,7 +130,9 @@ func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 		return true, nil
 	}
 	if l.held, err = sys.Acquire(l.ctx, dir, info, false); errors.Is(err, fs.ErrPermission) {
-		return true, nil // create would fail too, but there may be nothing to create
+		// Continue without the lock. A call that writes nothing, such as Remove,
+		// should succeed, and any other call will fail in create.
+		return true, nil
 	} else if err != nil {
 		return false, err
 	}

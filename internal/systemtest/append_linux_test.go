@@ -1,10 +1,12 @@
 package systemtest
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hostsfile/hostsfile"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
@@ -35,6 +37,8 @@ func appendRace(t *testing.T, n int, pause string, write func(path string, entri
 }
 
 func TestAppendsWithNoLock(t *testing.T) {
+	ctx, cancel := context.WithTimeout(ctx, time.Hour) // the long run's script can outlast the default deadline
+	defer cancel()
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		for pause, n := range map[string]int{":": tk.Size(20000, 1000000), "sleep 0.001": tk.Size(500, 4000), "sleep 0.01": tk.Size(30, 5000)} {
 			lost, refused := appendRace(t, n, pause, func(path string, entries []hostsfile.Entry) error {
