@@ -59,7 +59,7 @@ func (c *call) remove(args []string) error {
 		return err
 	}
 	if !result.Changed {
-		c.noteNoBlock(args[0], result.After)
+		c.noteNoBlock("delete", args[0], result.After)
 	}
 	c.warnOfOrphans(args[0], result, nil)
 	c.report(result, nil)
@@ -73,20 +73,20 @@ func (c *call) delete(args []string) error {
 	if err := checkOwner(args[0]); err != nil {
 		return err
 	}
-	return c.changeNames(args, false, func(s entry.Selection, text []byte) ([]byte, error) { return s.Delete(text, "\n") })
+	return c.changeNames("delete", args, func(s entry.Selection, text []byte) ([]byte, error) { return s.Delete(text, "\n") })
 }
 
 func (c *call) disable(args []string) error {
-	return c.changeNames(args, false, func(s entry.Selection, text []byte) ([]byte, error) { return s.Switch(text, "\n", true) })
+	return c.changeNames("disable", args, func(s entry.Selection, text []byte) ([]byte, error) { return s.Switch(text, "\n", true) })
 }
 
 func (c *call) enable(args []string) error {
-	return c.changeNames(args, true, func(s entry.Selection, text []byte) ([]byte, error) { return s.Switch(text, "\n", false) })
+	return c.changeNames("enable", args, func(s entry.Selection, text []byte) ([]byte, error) { return s.Switch(text, "\n", false) })
 }
 
 // changeNames runs a command whose arguments are OWNER NAME... It passes the names
-// and the block's text to edit. enabling reports whether the command is enable.
-func (c *call) changeNames(args []string, enabling bool, edit func(entry.Selection, []byte) ([]byte, error)) error {
+// and the block's text to edit.
+func (c *call) changeNames(command string, args []string, edit func(entry.Selection, []byte) ([]byte, error)) error {
 	owner, names := args[0], args[1:]
 	selection, err := entry.Select(names)
 	if err != nil {
@@ -104,28 +104,28 @@ func (c *call) changeNames(args []string, enabling bool, edit func(entry.Selecti
 		return err
 	}
 	if empty && !result.Changed {
-		c.noteNoBlock(owner, result.After)
+		c.noteNoBlock(command, owner, result.After)
 	} else {
 		for _, name := range selection.Missing() {
 			c.warnf("%q is not in the block of %q", name, owner)
 		}
 	}
 	c.reportBlock(owner, result, func(addr netip.Addr, name string) bool {
-		return enabling && (len(names) == 0 || selection.Adopts(addr, name))
+		return command == "enable" && (len(names) == 0 || selection.Adopts(addr, name))
 	})
 	return nil
 }
 
 // noteNoBlock says that owner has no block in data. If data has a host of that name,
-// the user probably wanted to delete the name, so the note says how.
-func (c *call) noteNoBlock(owner string, data []byte) {
+// the user probably wanted to run command on that name, so the note says how.
+func (c *call) noteNoBlock(command, owner string, data []byte) {
 	hint := ""
 	if hosts, err := hostsfile.Parse(data); err == nil {
 		switch found := hosts.Lookup(owner); {
 		case len(found) == 0:
 		case found[0].Owner != "":
-			hint = "; to delete the name, run: " + c.suggest("delete", found[0].Owner, owner)
-		case !format.IsStockName(owner):
+			hint = "; to " + command + " the name, run: " + c.suggest(command, found[0].Owner, owner)
+		case command == "delete" && !format.IsStockName(owner):
 			hint = "; to delete the name, which is in no block, run: " + c.suggestDeleteOutside([]string{owner})
 		}
 	}

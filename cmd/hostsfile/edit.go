@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/hostsfile/hostsfile"
 )
@@ -95,10 +96,17 @@ func (c *call) runEditor(cmd *exec.Cmd) error {
 		cmd.Stdout = os.Stdout
 	}
 	// Ctrl-C is meant for the editor, but the terminal sends it to this process too.
+	// SIGTERM is passed on, so that this process lives to say where the copy is.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	return cmd.Run()
+	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(terminated, func() { cmd.Process.Signal(syscall.SIGTERM) })()
+	return cmp.Or(cmd.Wait(), terminated.Err())
 }
 
 // noteDraft says where the edited copy is, if it has been kept.

@@ -83,6 +83,7 @@ func TestCommands(t *testing.T) {
 			stdout: `{"changed":true,"in_place":true,"dry_run":false,"removed":["::2\tweb www"],"added":[],"problems":[]}` + "\n"},
 		{args: "remove|a", stdout: "- " + tk.Begin("a") + "- " + db + "- " + web + "- " + tk.End("a"), after: tk.Base},
 		{args: "remove|db", stderr: "run: hostsfile delete -file FILE a db"},
+		{args: "enable|db", stderr: "to enable the name, run: hostsfile enable "},
 		{args: "remove|x", before: "::1 x\n", stderr: "run: hostsfile delete -adopt -file FILE any-owner x"},
 		{args: "remove|b|-json", stderr: `"b" has no block in FILE` + "\n", stdout: `{"changed":false,"in_place":false,"dry_run":false,"removed":[],"added":[],"problems":[]}` + "\n"},
 		{args: "list", stdout: "127.0.0.1\tlocalhost\n192.0.2.1\tdb\t# a\n::2\tweb www\t# a\n"},

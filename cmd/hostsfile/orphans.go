@@ -54,7 +54,7 @@ func (c *call) warnOfOrphans(owner string, result hostsfile.Result, enabling nam
 		}
 	}
 
-	const advice = "to adopt those lines, run this without any that belong to others, and then repeat your command: %s"
+	const advice = "the following command adopts those names from every line outside a block; take out any that are not yours, run it, and then repeat your command: %s"
 	if len(specs) > maxWarnings {
 		c.warnf("warning: and %d more", len(specs)-maxWarnings)
 		c.warnf(advice, fmt.Sprintf("sed -n %s <%s | %s", shellQuote(uncomment+script), shellQuote(c.file.Path), c.suggest("add -adopt -skip-invalid -quiet", owner, "-")))

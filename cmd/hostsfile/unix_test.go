@@ -105,3 +105,18 @@ func TestSignalRestoresTheEarlierBackup(t *testing.T) {
 		tk.WantAlone(t, saved)
 	})
 }
+
+func TestSIGTERMStopsTheEditorAndKeepsTheCopy(t *testing.T) {
+	editor := tk.Scratch(t, "#!/bin/sh\necho ::1 new >>\"$1\"; echo ready; exec sleep 600\n")
+	tk.Must(t, os.Chmod(editor, 0o755))
+	t.Setenv("VISUAL", editor)
+	t.Setenv("TMPDIR", tk.Dir(t))
+	path := tk.Scratch(t, tk.Base)
+	child := program.Start(t, []string{"-file", path, "edit"}, nil)
+	child.Line(t)
+	tk.Must(t, child.Process.Signal(syscall.SIGTERM))
+	child.Line(t)
+	_, draft, _ := strings.Cut(child.Line(t), "kept in ")
+	tk.Want(t, draft, tk.Base+"::1 new\n")
+	tk.Want(t, path, tk.Base)
+}
