@@ -93,7 +93,8 @@ func TestFileSystemThatMisreports(t *testing.T) {
 	t.Run("exchange", func(t *testing.T) {
 		point, real := mountWith(t, "none")
 		s := scenario{Before: tk.Base + "::1 mine\n", Entries: 1}
-		code, calls := s.trace(t, point, "-e", "inject=/^fstatfs:poke_exit=@arg2=53ef0000")
+		const ext4 = "53ef0000" // the magic number, little-endian
+		code, calls := s.trace(t, point, "-e", "inject=?fstatfs:poke_exit=@arg2="+ext4, "-e", "inject=?fstatfs64:poke_exit=@arg3="+ext4)
 		wantIn(t, calls, "RENAME_EXCHANGE) = 0")
 		if t.Log("exit", code); code == 0 {
 			tk.Want(t, real+strings.TrimPrefix(s.Path, point), s.Before+blockA(1))
