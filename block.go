@@ -113,10 +113,10 @@ type Adopt struct {
 	// result each time.
 	Name func(addr netip.Addr, name string) bool `json:"-"`
 
-	// SameNames deletes the owner's names from lines that are not in any block, so
-	// that a stale line cannot override the block. The owner's names are the ones
-	// that its block already has, and the ones that the update adds. This
-	// permanently deletes names that a person added by hand, too.
+	// SameNames deletes the owner's names from IPv4 and IPv6 lines that are not in
+	// any block, so that a stale line cannot override the block. The owner's names
+	// are the ones that its block already has, and the ones that the update adds.
+	// This permanently deletes names that a person added by hand, too.
 	//
 	// SameNames also deletes a name that differs only in case or a trailing dot,
 	// unless it has the same address as in the block. For example, if the block has

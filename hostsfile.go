@@ -384,8 +384,8 @@ var (
 	//
 	// When a call notices such a program, it starts again from the file's new
 	// content. Calls that take a callback return ErrInterference after 10 attempts,
-	// and the others return it when their deadline passes. A call that is
-	// interrupted while it is writing in place may return it without retrying.
+	// and the others return it when their deadline passes. If the program
+	// interferes during an in-place write, the call may fail without retrying.
 	//
 	// If Result.Changed is true, part of the change may have been written.
 	// Repeating the call completes the change, but make sure that a callback does
