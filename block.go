@@ -82,9 +82,9 @@ func render(entries []Entry, eol string) ([]byte, error) {
 // names: the other names on the line and its comment are kept, and the line is
 // removed only if no name is left. You can combine the fields.
 //
-// Each update removes whatever is selected from its old place. Names that
-// SameNames selects are simply deleted. What happens to the text that the other
-// fields select depends on the method:
+// Each update removes the selected text from where it was. Names that SameNames
+// selects are simply deleted. What happens to the text that the other fields
+// select depends on the method:
 //
 //   - [File.Update] discards it, as it does the block's old entries.
 //   - [File.Add] and [File.Delete] move it into the block, and then make their

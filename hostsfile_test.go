@@ -211,7 +211,7 @@ func TestMissingFile(t *testing.T) {
 		failure := errors.New("no")
 		dry := hostsfile.File{Path: f.Path, Initial: []byte(tk.Base), DryRun: true}
 		tk.Must(t, hostsfile.Remove(f.Path, "a"))
-		tk.Must(t, hostsfile.Remove(filepath.Join(f.Path, "no", "folder"), "a"))
+		tk.Must(t, hostsfile.Remove(filepath.Join(f.Path, "no", "directory"), "a"))
 		tk.Same(t, string(tk.Update(t, dry, "a", tk.One).After), tk.Base+tk.BlockA)
 		tk.WantError(t, hostsfile.Edit(f.Path, func([]byte) ([]byte, error) { return []byte("x"), failure }), failure)
 		tk.Must(t, hostsfile.Edit(f.Path, func(data []byte) ([]byte, error) { return data, nil }))

@@ -73,7 +73,7 @@ func TestBackupIsTakenBackIfTheUpdateFails(t *testing.T) {
 
 func TestBadBackupChangesNothing(t *testing.T) {
 	path, dir := tk.Scratch(t, tk.Base), tk.Dir(t)
-	wants := map[string]string{path: "itself", dir: "not a regular file", filepath.Join(dir, "no", "folder"): "backup "}
+	wants := map[string]string{path: "itself", dir: "not a regular file", filepath.Join(dir, "no", "directory"): "backup "}
 	if link := filepath.Join(dir, "hard"); os.Link(path, link) == nil {
 		wants[link] = "itself"
 	}

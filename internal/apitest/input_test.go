@@ -41,7 +41,7 @@ func TestRefusesBadEntries(t *testing.T) {
 		{hostsfile.Entry{Addr: addr}, "no name"},
 	} {
 		entries := []hostsfile.Entry{tk.One[0], c.entry}
-		// A folder would be refused for another cause, had it been opened.
+		// A directory would be refused for another cause, had it been opened.
 		tk.WantError(t, hostsfile.Update(t.TempDir(), "a", entries), hostsfile.ErrInvalid, "entry 2", c.cause)
 
 		f := tk.File(t, tk.BlockA, false)

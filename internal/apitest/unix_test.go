@@ -35,7 +35,7 @@ func TestModes(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		// The link leads through a linked folder and back up, to a missing file.
+		// The link leads through a linked directory and back up, to a missing file.
 		dir := tk.Dir(t)
 		target, link := filepath.Join(dir, "store", "hosts"), filepath.Join(dir, "link")
 		tk.Must(t, os.MkdirAll(filepath.Join(dir, "store", "deep"), 0o755))

@@ -55,7 +55,7 @@ func TestReadOnlyAttribute(t *testing.T) {
 	tk.Same(t, tk.Stat(t, path).Mode().Perm(), 0o444)
 }
 
-func TestDefaultPathIsInTheSystemFolder(t *testing.T) {
+func TestDefaultPathIsInTheSystemDirectory(t *testing.T) {
 	t.Setenv("SystemRoot", t.TempDir())
 	dir, err := windows.GetSystemDirectory()
 	tk.Must(t, err)

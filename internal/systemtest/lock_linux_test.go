@@ -39,7 +39,7 @@ func onThread(s setup, do func() error) <-chan error {
 
 func TestThreadWaitsForItsOwnFile(t *testing.T) {
 	needMounts(t)
-	for name, locked := range map[string]string{"file": "/hosts", "folder of a missing file": ""} {
+	for name, locked := range map[string]string{"file": "/hosts", "directory of a missing file": ""} {
 		t.Run(name, func(t *testing.T) {
 			inner, outer := tk.Dir(t), tk.Dir(t)
 			if locked != "" {
@@ -60,7 +60,7 @@ func TestThreadWaitsForItsOwnFile(t *testing.T) {
 	}
 }
 
-func TestFolderReplacedDuringTheWait(t *testing.T) {
+func TestDirectoryReplacedDuringTheWait(t *testing.T) {
 	dir, next := tk.Dir(t), tk.Dir(t)
 	old := tk.Flock(t, dir, unix.LOCK_EX)
 	tk.Flock(t, next, unix.LOCK_EX)
@@ -77,7 +77,7 @@ func TestFolderReplacedDuringTheWait(t *testing.T) {
 	time.Sleep(settle)
 	cancel()
 	if err := <-done; !errors.Is(err, context.Canceled) {
-		t.Fatalf("got %v without the new folder's lock", err)
+		t.Fatalf("got %v without the new directory's lock", err)
 	}
 }
 
@@ -123,8 +123,8 @@ func TestProcessesAreServedInOrder(t *testing.T) {
 
 // awaitTickets waits until n callers are in line for path, if that takes no more than settle.
 func awaitTickets(t *testing.T, path string, n int) {
-	folder := fmt.Sprintf(":%d ", tk.Stat(t, filepath.Dir(path)).Sys().(*syscall.Stat_t).Ino)
-	for end := time.Now().Add(settle); strings.Count(tk.Read(t, "/proc/locks"), folder) < n && time.Now().Before(end); {
+	directory := fmt.Sprintf(":%d ", tk.Stat(t, filepath.Dir(path)).Sys().(*syscall.Stat_t).Ino)
+	for end := time.Now().Add(settle); strings.Count(tk.Read(t, "/proc/locks"), directory) < n && time.Now().Before(end); {
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -122,7 +122,7 @@ func image(t *testing.T, megabytes int64, mkfs string, args ...string) string {
 // A setup is what a child does before its work.
 type setup struct {
 	Source, Target string // a bind mount
-	Hide           string // a folder to cover
+	Hide           string // a directory to cover
 	UID            int
 }
 

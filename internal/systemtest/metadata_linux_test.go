@@ -28,7 +28,7 @@ func TestKeepsMetadata(t *testing.T) {
 			run(t, "setfattr", "-n", "user.empty", path)
 			run(t, "setfattr", "-n", "security.selinux", "-v", "system_u:object_r:net_conf_t:s0", path)
 		},
-		"default ACL on the folder": func(t *testing.T, path string) {
+		"default ACL on the directory": func(t *testing.T, path string) {
 			run(t, "setfacl", "-d", "-m", "u:4321:rwx", filepath.Dir(path))
 		},
 	} {
@@ -50,24 +50,24 @@ func TestPlainUser(t *testing.T) {
 	needRoot(t)
 	const denied = "permission denied"
 	for name, c := range map[string]struct {
-		folder, file fs.FileMode
-		uid, gid     int
-		want         string
+		directory, file fs.FileMode
+		uid, gid        int
+		want            string
 	}{
-		"own file":             {0o777, 0o644, nobody, nobody, "renamed"},
-		"folder not writable":  {0o555, 0o666, nobody, nobody, "in place"},
-		"folder not readable":  {0o333, 0o644, nobody, nobody, "in place"},
-		"another's file":       {0o777, 0o666, 0, 0, "in place"},
-		"another's group":      {0o777, 0o644, nobody, 5678, "in place"},
-		"read-only file":       {0o777, 0o444, nobody, nobody, denied},
-		"file is not readable": {0o777, 0o222, nobody, nobody, denied},
+		"own file":               {0o777, 0o644, nobody, nobody, "renamed"},
+		"directory not writable": {0o555, 0o666, nobody, nobody, "in place"},
+		"directory not readable": {0o333, 0o644, nobody, nobody, "in place"},
+		"another's file":         {0o777, 0o666, 0, 0, "in place"},
+		"another's group":        {0o777, 0o644, nobody, 5678, "in place"},
+		"read-only file":         {0o777, 0o444, nobody, nobody, denied},
+		"file is not readable":   {0o777, 0o222, nobody, nobody, denied},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tk.BothModes(t, func(t *testing.T, inPlace bool) {
 				f := hostsIn(t, tk.Dir(t), blockA(1), inPlace)
 				tk.Must(t, os.Chown(f.Path, c.uid, c.gid))
 				tk.Must(t, os.Chmod(f.Path, c.file))
-				tk.Must(t, os.Chmod(filepath.Dir(f.Path), c.folder))
+				tk.Must(t, os.Chmod(filepath.Dir(f.Path), c.directory))
 				before, dry := metadata(t, f.Path), f
 				if dry.DryRun = true; c.file&0o400 != 0 { // neither needs write access
 					wantIn(t, updateAs(t, nobody, f, 1), "unchanged")
@@ -102,7 +102,7 @@ func TestPlainUserAndMissingFile(t *testing.T) {
 	wantIn(t, metadata(t, f.Path), "644 ")
 }
 
-func TestTempFolderOfAnotherUser(t *testing.T) {
+func TestTempDirectoryOfAnotherUser(t *testing.T) {
 	needRoot(t)
 	dir := tk.Dir(t)
 	f, private := hostsfile.File{Path: dir + "/hosts"}, dir+"/.hosts.hostsfile-tmp"

@@ -15,7 +15,7 @@ import (
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// pod returns a job that sees path through a bind mount, and not its folder.
+// pod returns a job that sees path through a bind mount, and not its directory.
 func pod(t *testing.T, path string) job {
 	needMounts(t)
 	target := tk.Scratch(t, "")
@@ -78,16 +78,16 @@ func TestTwoPodsAndTheHost(t *testing.T) {
 }
 
 func TestFindsBindMounts(t *testing.T) {
-	subfolder := func(t *testing.T, dir, name string) string {
+	subdirectory := func(t *testing.T, dir, name string) string {
 		tk.Must(t, os.Mkdir(filepath.Join(dir, name), 0o755))
 		return filepath.Join(dir, name)
 	}
-	for name, folder := range map[string]func(*testing.T) string{
+	for name, directory := range map[string]func(*testing.T) string{
 		"plain":           func(t *testing.T) string { return tk.Dir(t) },
-		"spaces":          func(t *testing.T) string { return subfolder(t, tk.Dir(t), "a b\t\\040#\n") },
+		"spaces":          func(t *testing.T) string { return subdirectory(t, tk.Dir(t), "a b\t\\040#\n") },
 		"own file system": func(t *testing.T) string { return tmpfs(t, "1m") },
-		"mounted folder": func(t *testing.T) string {
-			return mount(t, "--bind", subfolder(t, tk.Dir(t), "from here"), subfolder(t, tk.Dir(t), "to there"))
+		"mounted directory": func(t *testing.T) string {
+			return mount(t, "--bind", subdirectory(t, tk.Dir(t), "from here"), subdirectory(t, tk.Dir(t), "to there"))
 		},
 		"btrfs subvolume": func(t *testing.T) string {
 			dir := mount(t, "-o", "loop", image(t, 128, "mkfs.btrfs"), tk.Dir(t))
@@ -97,7 +97,7 @@ func TestFindsBindMounts(t *testing.T) {
 		"overlayfs": func(t *testing.T) string { return overlay(t, tk.Dir(t)) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := hostsIn(t, folder(t), tk.Base, false)
+			f := hostsIn(t, directory(t), tk.Base, false)
 			idle(t, pod(t, tk.Scratch(t, ""))) // another file of the same name
 			wantIn(t, set(t, f, 1), "renamed")
 

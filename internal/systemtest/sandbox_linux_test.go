@@ -94,7 +94,7 @@ var sandboxed = tk.NewRole("sandboxed", func(j sandboxJob) error {
 	runtime.LockOSThread()
 	confine := killForChown
 	if j.Landlock {
-		confine = forbidMovesBetweenFolders
+		confine = forbidMovesBetweenDirectories
 	}
 	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), confine()); err != nil {
 		return err
@@ -152,8 +152,8 @@ func filterCalls(action uint32, calls ...uint32) error {
 	return unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)), 0, 0)
 }
 
-// forbidMovesBetweenFolders is what every Landlock rule set does that does not grant REFER.
-func forbidMovesBetweenFolders() error {
+// forbidMovesBetweenDirectories is what every Landlock rule set does that does not grant REFER.
+func forbidMovesBetweenDirectories() error {
 	// The kernel accepts a landlock_ruleset_attr that has only its first field.
 	// That field's name in unix.LandlockRulesetAttr depends on the version of x/sys.
 	attr := struct{ handledAccessFS uint64 }{unix.LANDLOCK_ACCESS_FS_MAKE_FIFO}

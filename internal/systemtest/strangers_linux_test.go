@@ -349,7 +349,7 @@ func TestFileComesAndGoes(t *testing.T) {
 	})
 }
 
-// The other file's temp folder may be in use, since we do not hold that lock.
+// The other file's temp directory may be in use, since we do not hold that lock.
 func TestSymlinkLeadsToAnotherFileMeanwhile(t *testing.T) {
 	first, second, link := tk.Scratch(t, "::1 x\n"), tk.Scratch(t, tk.Base), tk.Dir(t)+"/link"
 	inUse := filepath.Dir(second) + "/.hosts.hostsfile-tmp"
@@ -365,7 +365,7 @@ func TestSymlinkLeadsToAnotherFileMeanwhile(t *testing.T) {
 }
 
 func TestSymlinkGoesBackAndForth(t *testing.T) {
-	for name, suffix := range map[string][2]string{"to the file": {"/hosts", ""}, "to its folder": {"", "/hosts"}} {
+	for name, suffix := range map[string][2]string{"to the file": {"/hosts", ""}, "to its directory": {"", "/hosts"}} {
 		t.Run(name, func(t *testing.T) {
 			dirs, link := []string{tk.Dir(t), tk.Dir(t)}, tk.Dir(t)+"/link"
 			lines := []string{"192.0.2.1 first\n", "192.0.2.2 second\n"}

@@ -74,13 +74,13 @@ var traced = tk.NewRole("traced", func(s scenario) (err error) {
 	return err
 })
 
-// trace plays s in a new folder, and returns the child's exit code and calls.
+// trace plays s in a new directory, and returns the child's exit code and calls.
 func (s *scenario) trace(t *testing.T, dir string, args ...string) (code int, calls string) {
 	t.Helper()
 	needProgram(t, "strace")
-	folder, err := os.MkdirTemp(dir, "")
+	directory, err := os.MkdirTemp(dir, "")
 	tk.Must(t, err)
-	if s.Path = folder + "/hosts"; s.Before != "" {
+	if s.Path = directory + "/hosts"; s.Before != "" {
 		tk.Write(t, s.Path, s.Before)
 		unix.Setxattr(s.Path, "user.note", []byte("x"), 0) // more steps, where the file system allows
 	}
@@ -233,12 +233,12 @@ func TestOrderOfCalls(t *testing.T) {
 		_, calls := s.trace(t, tk.Dir(t), "-e", "trace=flock,write,pwrite64,/^ftruncate,fsync,linkat,/^renameat")
 		var got string
 		for _, m := range word.FindAllStringSubmatch(calls, -1) {
-			got += strings.TrimSuffix(m[1], "2") + map[bool]string{true: ":temp"}[m[2] != ""] + map[bool]string{true: ":folder"}[m[2]+m[3] == ""] + " "
+			got += strings.TrimSuffix(m[1], "2") + map[bool]string{true: ":temp"}[m[2] != ""] + map[bool]string{true: ":directory"}[m[2]+m[3] == ""] + " "
 		}
 		// After the rename, the old file has the temp file's name.
 		want := map[string]string{
-			"create": "flock:folder flock:temp write:temp fsync:temp linkat:temp fsync:folder flock:temp flock:folder ",
-			"rename": "flock flock:temp write:temp fsync:temp renameat flock:temp fsync:folder flock ",
+			"create": "flock:directory flock:temp write:temp fsync:temp linkat:temp fsync:directory flock:temp flock:directory ",
+			"rename": "flock flock:temp write:temp fsync:temp renameat flock:temp fsync:directory flock ",
 		}[name]
 		if s.InPlace {
 			want = "flock fsync ((write|pwrite64|ftruncate(64)?) fsync )+flock "
