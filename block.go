@@ -118,10 +118,10 @@ type Adopt struct {
 	// are the ones that its block already has, and the ones that the update adds.
 	// This permanently deletes names that a person added by hand, too.
 	//
-	// SameNames also deletes a name that differs only in case or a trailing dot,
-	// unless it has the same address as in the block. For example, if the block has
-	// "192.0.2.1 db", then "192.0.2.9 DB" is deleted. But "192.0.2.1 DB" is kept,
-	// because some resolvers treat db and DB as different names.
+	// An exact match is deleted whatever its address. A name that differs in case
+	// or a trailing dot is deleted only if its address differs too. For example, if
+	// the block has "192.0.2.1 db", then "192.0.2.9 DB" is deleted. But "192.0.2.1
+	// DB" is kept, because some resolvers treat db and DB as different names.
 	//
 	// SameNames never deletes the standard names that operating systems put in a
 	// new hosts file, such as localhost, localhost.localdomain, ip6-loopback and
