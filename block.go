@@ -183,7 +183,7 @@ func (f File) setRequest(owner string, entries []Entry) (request, error) {
 // funcRequest returns the request for UpdateFunc.
 func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
 	plan, err := f.planBlock(owner, false, func(current format.Layout, eol string) ([]byte, error) {
-		given := string(format.Normalize(current.Text()))
+		given := string(format.Normalize(current.Text(), "\n"))
 		lines := strings.Count(given, "\n")
 		room := slices.Grow([]Entry(nil), lines+lines/16) // with some to spare, for a callback that appends
 		entries, err := update(appendEntries(room, given))
@@ -204,7 +204,7 @@ func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (
 func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (request, error) {
 	plan, err := f.planBlock(owner, true, func(current format.Layout, eol string) ([]byte, error) {
 		given := current.Text()
-		text, err := update(format.Normalize(given))
+		text, err := update(format.Normalize(given, "\n"))
 		if err != nil {
 			return nil, callbackError(err)
 		}

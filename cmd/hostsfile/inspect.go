@@ -60,7 +60,7 @@ func entriesIn(s format.Section) iter.Seq2[int, entryJSON] {
 	return func(yield func(int, entryJSON) bool) {
 		n := s.Line
 		for line := range strings.Lines(s.Text) {
-			line, off := strings.CutPrefix(strings.TrimPrefix(line, format.BOM), entry.OffMark)
+			line, off := entry.CutOffMark(line)
 			if addr, names := format.ParseLine(line); names != nil && !yield(n, entryJSON{addr, names, s.Owner, off}) {
 				return
 			}

@@ -27,8 +27,14 @@ type line struct {
 	text string // without OffMark and the line ending
 }
 
+// CutOffMark returns line without any leading byte order mark and OffMark, and
+// reports whether it had OffMark.
+func CutOffMark(line string) (rest string, off bool) {
+	return strings.CutPrefix(strings.TrimPrefix(line, format.BOM), OffMark)
+}
+
 func parseLine(raw []byte) (l line) {
-	l.text, l.off = strings.CutPrefix(strings.TrimPrefix(string(raw), format.BOM), OffMark)
+	l.text, l.off = CutOffMark(string(raw))
 	l.Addr, l.Names = format.ParseLine(l.text)
 	l.Addr = l.Addr.Unmap()
 	return l

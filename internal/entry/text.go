@@ -16,7 +16,7 @@ import (
 // A line that would be invalid is accepted if it is in current, the block's text.
 func CheckText(text, current []byte, eol string) ([]byte, error) {
 	// These are needed only if a line fails the first check.
-	given := sync.OnceValue(func() string { return string(format.Normalize(current)) })
+	given := sync.OnceValue(func() string { return string(format.Normalize(current, "\n")) })
 	known := sync.OnceValue(func() map[string]bool { return Vocabulary(given()) })
 	givenLines := sync.OnceValue(func() []string { return slices.Sorted(strings.Lines(given())) })
 
@@ -35,7 +35,7 @@ func CheckText(text, current []byte, eol string) ([]byte, error) {
 	if isBody {
 		return text, nil
 	}
-	return rewrite(text, eol, 0, func([]byte) bool { return false }, nil), nil
+	return format.Normalize(text, eol), nil
 }
 
 // checkLine accepts an empty line, a comment or an entry.

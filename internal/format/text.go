@@ -43,11 +43,12 @@ func SizeWith(text []byte, eol string) int {
 	return len(text) + (len(eol)-1)*bytes.Count(text, []byte("\n")) + len(eol)
 }
 
-// Normalize returns a copy of a block's text with no padding and LF line endings.
-func Normalize(text []byte) []byte {
-	out := make([]byte, 0, len(text)+sectorSize) // room for a callback to append a line
+// Normalize returns a copy of a block's text with no padding, and with lines that
+// end in eol.
+func Normalize(text []byte, eol string) []byte {
+	out := make([]byte, 0, SizeWith(text, eol)+sectorSize) // room for a callback to append a line
 	for line := range Lines(text) {
-		out = append(append(out, line...), '\n')
+		out = append(append(out, line...), eol...)
 	}
 	return out
 }

@@ -73,7 +73,7 @@ func (tr trial) settled(after string) error {
 	if got, want := model.Pairs(after, tr.owner), model.Pairs(tr.body, ""); !slices.Equal(got, want) {
 		return fmt.Errorf("the block reads back as %q, want %q", got, want)
 	}
-	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n", Adopt{}).Text())); tr.isText() && got != tr.body {
+	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n", Adopt{}).Text(), "\n")); tr.isText() && got != tr.body {
 		return fmt.Errorf("the text reads back as %q", got)
 	}
 	if got, want := model.Others(after, tr.owner), model.Others(tr.data, tr.owner); !slices.Equal(got, want) {
