@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/google/renameio/v2"
 
@@ -105,34 +104,29 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 	if err := t.sync(); err != nil {
 		return false, err
 	}
-	link := func() error { return os.Link(t.Name(), target) }
-	changed, err = t.move(link, t.info, nil)
-
-	// A file system without hard links, such as FAT, refuses or ignores the call.
-	linkRefused := sys.IsRefusal(err) && !errors.Is(err, fs.ErrExist)
-	linkIgnored := err == nil
-	noHardLinks := !changed && (linkRefused || linkIgnored)
+	err = os.Link(t.Name(), target)
+	noHardLinks := sys.IsRefusal(err) && !errors.Is(err, fs.ErrExist) // as on FAT
 	if noHardLinks && !private {
-		changed, err = t.move(t.CloseAtomicallyReplace, t.info, nil)
+		err = t.CloseAtomicallyReplace()
 	}
-	switch {
-	case errors.Is(err, fs.ErrExist):
+	if errors.Is(err, fs.ErrExist) {
 		return false, interference.Early
-	case err != nil:
-		return false, interference.IfMissing(err)
-	case !changed:
-		return false, fmt.Errorf("the file system did not create the file: %w", syscall.ENOTSUP)
 	}
+	if err != nil {
+		return false, interference.IfMissing(err)
+	}
+	// Watchers such as dnsmasq load a file when it is renamed into place or
+	// closed after writing. Linking it triggers neither event.
+	f, err := sys.Open(target, os.O_WRONLY)
+	if errors.Is(err, fs.ErrNotExist) { // another program has removed it, or the file system ignored the call
+		return false, interference.Early
+	}
+	f.Close()
+
 	// Remove the second link before the sync, so that a power cut cannot bring it
 	// back. Now that the file exists, an earlier crash's leftovers can go too.
 	t.Cleanup()
 	removeLeftovers(target)
-
-	// Watchers such as dnsmasq load a file when it is renamed into place or
-	// closed after writing. Linking it triggers neither event.
-	if f, err := sys.Open(target, os.O_WRONLY); err == nil {
-		f.Close()
-	}
 	return true, t.finish()
 }
 
@@ -154,7 +148,6 @@ type tempFile struct {
 	dir     *os.File // the directory of target
 	tempDir string   // the private directory that holds the file, or "" if it is in dir
 	held    *sys.Lock
-	keep    bool // whether close must keep what is at the temporary name, which may be the only copy
 }
 
 // privateDir returns the directory for target's temporary files. Its name is
@@ -219,16 +212,14 @@ func (t *tempFile) sync() (err error) {
 }
 
 // swap puts t in place of old, the file at path, and reports whether it did. It
-// fails if a program that takes no lock has opened old for writing, or has changed
-// or replaced it since oldInfo was taken.
+// fails if a program that takes no lock has opened old for writing, or has changed,
+// replaced or mounted it since oldInfo was taken.
 //
-// Such a program could act between any check and the rename. So, where the file
-// system allows it, the two files exchange names, and they exchange them again if
-// the old file turns out to have changed. Throughout, a lease on the old file
-// stops any program that tries to open it for writing.
+// Such a program could act between any check and the rename. So the two files
+// exchange names, and they exchange them again if the old file turns out to be in
+// use. Throughout, a lease on the old file stops any program that tries to open it
+// for writing.
 func (t *tempFile) swap(path string, old *os.File, oldInfo fs.FileInfo) (changed bool, err error) {
-	canExchange := sys.CanExchange(old)
-	exchange := func() error { return sys.Exchange(t.target, t.Name()) }
 	defer sys.AdmitWriters(old)
 	if !sys.HoldWriters(old) {
 		return false, interference.Early
@@ -236,88 +227,26 @@ func (t *tempFile) swap(path string, old *os.File, oldInfo fs.FileInfo) (changed
 	if err := interference.CheckUnchanged(path, oldInfo); err != nil {
 		return false, err
 	}
-	if !canExchange {
-		return t.move(t.CloseAtomicallyReplace, t.info, oldInfo)
-	}
-	changed, err = t.move(exchange, t.info, oldInfo)
-	if !changed && sys.IsRefusal(err) {
-		return t.move(t.CloseAtomicallyReplace, t.info, oldInfo)
-	}
-	if !changed || err != nil {
-		return changed, err
+	if err := sys.Exchange(t.target, t.Name()); err != nil {
+		return false, err
 	}
 
 	// The file that was displaced now has the temporary name.
 	displaced, err := os.Lstat(t.Name())
-	if err != nil || os.SameFile(displaced, t.info) {
-		return true, nil // the old file is not there, so it cannot be checked or put back
+	if err != nil {
+		return true, nil // it cannot be checked or put back
+	}
+	if os.SameFile(displaced, t.info) {
+		return false, nil // a sandbox has skipped the call
 	}
 	undisturbed := interference.Unchanged(displaced, oldInfo) && sys.HoldWriters(old)
-	if undisturbed {
+	if undisturbed && !sys.Mounted(old) {
 		return true, nil
 	}
-	restored, err := t.move(exchange, displaced, t.info)
-	if !restored {
+	if err := sys.Exchange(t.target, t.Name()); err != nil {
 		return true, interference.Collision
 	}
-	if err != nil {
-		return true, err
-	}
 	return false, interference.Early
-}
-
-// move runs call, a rename or link from the temporary name to the target, and
-// reports whether the target was changed. src describes the file at the temporary
-// name. dst describes the file at the target before the call, or is nil.
-//
-// File systems misreport such calls. Some turn an exchange into a rename, some
-// remove the target and then fail, and some report an error for a call that
-// worked. So move checks the target afterwards. If it has disappeared, the file at
-// the temporary name is the only copy, and move puts that file there.
-func (t *tempFile) move(call func() error, src, dst fs.FileInfo) (changed bool, err error) {
-	err = call()
-	now, statErr := sys.StatOpen(t.target)
-	existed := dst != nil
-	mayBeGone := err != nil || errors.Is(statErr, fs.ErrNotExist)
-	if existed && mayBeGone {
-		// Try to link the temporary name to the target, which fails harmlessly if the
-		// target exists. The attempt also makes the kernel look the target up again.
-		// After a failed rename, its cache can show a file that is gone.
-		os.Link(t.Name(), t.target)
-		now, statErr = sys.StatOpen(t.target)
-		if errors.Is(statErr, fs.ErrNotExist) {
-			os.Rename(t.Name(), t.target)
-			now, statErr = sys.StatOpen(t.target)
-		}
-	}
-	missing := errors.Is(statErr, fs.ErrNotExist)
-	t.keep = existed && statErr != nil
-	switch {
-	case os.SameFile(now, src):
-		return true, nil
-	case missing && existed: // rename and link have both failed
-		return true, t.rescue(dst.Mode().Perm())
-	case err != nil || missing || interference.Unchanged(now, dst):
-		return false, err
-	}
-	return true, nil // the call worked, and another program has already replaced the file
-}
-
-// rescue copies the file at the temporary name, which is the only copy left, to a
-// name that removeLeftovers spares. It returns an error that says where the file is.
-func (t *tempFile) rescue(perm fs.FileMode) error {
-	data, err := os.ReadFile(t.Name())
-	if errors.Is(err, fs.ErrNotExist) {
-		return interference.Collision
-	}
-	saved := t.target + ".hostsfile-saved"
-	if err == nil {
-		err = os.WriteFile(saved, data, perm)
-	}
-	if err != nil {
-		saved = t.Name()
-	}
-	return fmt.Errorf("the file system lost the file during a rename; restore it from %s", saved)
 }
 
 // finish updates the published file's modification time and syncs its directory.
@@ -332,9 +261,7 @@ func (t *tempFile) finish() error {
 // close removes the temporary file and releases its lock. It ignores errors,
 // because the next update removes any leftovers.
 func (t *tempFile) close() {
-	if t.keep {
-		t.File.Close()
-	} else if t.PendingFile != nil {
+	if t.PendingFile != nil {
 		t.Cleanup()
 	}
 	removeErr := os.Remove(t.tempDir)

@@ -40,8 +40,7 @@
 // existing file with a series of small writes. It renames only on Linux, and
 // only if that is safe. For example, it writes in place if the file is
 // bind-mounted, or if it cannot tell, because the mount would keep showing the
-// old file after a rename. It can still miss a mount, so set [File.InPlace] if
-// the file is shared with a container.
+// old file after a rename.
 //
 // Writing in place never moves other programs' lines. To achieve that, it may
 // pad the block with spaces, move the block, and fill unused space with "# free

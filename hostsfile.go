@@ -139,10 +139,10 @@ type File struct {
 	// InPlace makes every change modify the existing file, instead of renaming a
 	// new file over it.
 	//
-	// Set InPlace if the file is, or will be, bind-mounted into a container,
-	// because a rename would leave that container with the old content. Without
-	// InPlace, the package looks for such mounts, but it misses those that this
-	// process cannot see and those that are created during the update.
+	// A file that is mounted into a container does not need InPlace, because the
+	// package renames only if it can see that the file is not mounted. Set InPlace
+	// if a program watches the file itself with inotify, because a rename ends
+	// that watch.
 	InPlace bool
 
 	// Initial is the content to start from if the file is missing or empty, such as

@@ -26,7 +26,7 @@ func (c *call) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("hostsfile", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&c.file.Path, "file", hostsfile.DefaultPath(), "the `path` of the hosts file")
-	flags.BoolVar(&c.file.InPlace, "in-place", false, "write into the file instead of replacing it; use this if it is or will be bind-mounted")
+	flags.BoolVar(&c.file.InPlace, "in-place", false, "always write into the file, even if replacing it would be safe")
 	flags.BoolVar(&c.file.DryRun, "dry-run", false, "print the lines that would be removed and added, but write nothing")
 	c.timeout = 30 * time.Second // as in the library
 	flags.Func("timeout", fmt.Sprintf("the `duration` to wait for the lock and for other writers (default %v)", c.timeout), func(text string) (err error) {

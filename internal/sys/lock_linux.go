@@ -44,7 +44,7 @@ func LockHolder(path string) string {
 	f, _ := Open(path, os.O_RDONLY)
 	defer f.Close()
 	info, statErr := f.Stat()
-	file, err := locate(f)
+	file, _, err := locate(f)
 	if statErr != nil || err != nil {
 		return ""
 	}

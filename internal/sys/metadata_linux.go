@@ -34,7 +34,7 @@ func CheckRename(f *os.File, dir string) error {
 	if st.Nlink != 1 || !canKeepOwner {
 		return unix.ENOTSUP
 	}
-	if unmapped(st) || mounted(f) {
+	if unmapped(st) || !canExchange(f) || Mounted(f) {
 		return unix.ENOTSUP
 	}
 	// Access checks the real user. Checking the effective user needs faccessat2,

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -50,25 +51,25 @@ type mount struct {
 
 var escape = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace
 
-// mounted reports whether f is the source or the target of a mount, in any
-// namespace that this process can see. After a rename, a mount of f would keep
-// the old content, and a mount on f would be detached. If it cannot tell,
-// mounted returns true.
-func mounted(f *os.File) bool {
-	file, err := locate(f)
+// Mounted reports whether f may be the source or the target of a mount. After a
+// rename, a mount of f would keep the old content, and a mount on f would be
+// detached. Mounted returns false only if it can see that there is no such mount.
+func Mounted(f *os.File) bool {
+	file, on, err := locate(f)
 	if err != nil {
 		return true
 	}
-	// Outside the initial PID namespace, /proc does not list other containers. Any
-	// file might be mounted in one, but assuming so would rule out every rename in
-	// a container. The file that containers do mount is a system's own hosts file.
-	if isSystemFile(f, file) && !inInitialPIDNamespace() {
+	// Outside the initial PID namespace, /proc does not list other containers. They
+	// can mount a file that is in a volume, and often mount a system's hosts file.
+	private := on.point == "/" && !isSystemFile(f, file)
+	if !private && !inInitialPIDNamespace() {
 		return true
 	}
 	// Threads are checked too, since container tools move single threads into a namespace.
 	processes, processErr := numbered("/proc/")
 	threads, threadErr := numbered("/proc/self/task/")
-	if processErr != nil || threadErr != nil {
+	hidesOtherUsers := !slices.Contains(processes, "/proc/1") // as with the mount option hidepid
+	if processErr != nil || threadErr != nil || hidesOtherUsers {
 		return true
 	}
 
@@ -76,7 +77,8 @@ func mounted(f *os.File) bool {
 	isRoot := os.Geteuid() == 0
 	denials := 0
 	work := 0
-	for _, dir := range append(processes, threads...) {
+	for queue := append(processes, threads...); len(queue) > 0; queue = queue[1:] {
+		dir := queue[0]
 		work += processCost
 		if work > scanLimit {
 			return true
@@ -93,13 +95,16 @@ func mounted(f *os.File) bool {
 			}
 		}
 		table, err := readNewTable(dir+"/mountinfo", seen)
-		if processEnded(err) {
+		if hasEnded(err) {
+			others, _ := numbered(dir + "/task/") // a process can outlive its main thread
+			queue = append(queue, others...)
 			continue
 		}
 		if err != nil {
 			return true // a process that may not be inspected could have any mount
 		}
-		if involves(table, file) {
+		pinsNamespace := strings.Contains(table, " mnt:[") // which may have no process, and so no table
+		if pinsNamespace || involves(table, file) {
 			return true
 		}
 		work += strings.Count(table, "\n")
@@ -111,9 +116,9 @@ func mounted(f *os.File) bool {
 	return false
 }
 
-// processEnded reports whether err, from a file in /proc, means that its process
-// has ended.
-func processEnded(err error) bool {
+// hasEnded reports whether err, from a file in /proc, means that its process or
+// thread has ended.
+func hasEnded(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) || errors.Is(err, syscall.EINVAL)
 }
 
@@ -215,20 +220,19 @@ func (m mount) find(name string) (place, bool) {
 	return place{m.source.dev, path.Join(m.source.path, rest)}, ok
 }
 
-// locate returns the place of f. It asks the kernel which mount and path f was
-// opened through.
-func locate(f *os.File) (place, error) {
+// locate returns the place of f, and the mount that f was opened through.
+func locate(f *os.File) (place, mount, error) {
 	name, linkErr := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd()))
 	info, infoErr := os.ReadFile(fmt.Sprint("/proc/self/fdinfo/", f.Fd()))
 	table, tableErr := os.ReadFile("/proc/self/mountinfo")
 	if err := errors.Join(linkErr, infoErr, tableErr); err != nil {
-		return place{}, err
+		return place{}, mount{}, err
 	}
 	_, id, _ := strings.Cut(string(info), "mnt_id:\t")
 	id, _, _ = strings.Cut(id, "\n")
-	mounts := parseMounts(string(table))
-	if file, ok := mounts[id].find(escape(name)); ok {
-		return file, nil
+	on := parseMounts(string(table))[id]
+	if file, ok := on.find(escape(name)); ok {
+		return file, on, nil
 	}
-	return place{}, errors.New("the file is on a mount that this process cannot see")
+	return place{}, mount{}, errors.New("the file is on a mount that this process cannot see")
 }

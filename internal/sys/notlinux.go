@@ -15,7 +15,7 @@ import (
 
 func CheckRename(*os.File, string) error { return syscall.EINVAL }
 func CopyMetadata(_, _ *os.File) error   { return errors.ErrUnsupported }
-func CanExchange(*os.File) bool          { return false }
+func Mounted(*os.File) bool              { return true }
 func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 
 // These systems do not report who holds a lock or has a file open. File flags

@@ -6,7 +6,6 @@ package sys
 import (
 	"bufio"
 	"io"
-	"io/fs"
 	"os"
 	"time"
 )
@@ -21,17 +20,6 @@ type LockRefusedError struct{ Err error }
 
 func (e LockRefusedError) Error() string { return "locking was refused: " + e.Err.Error() }
 func (e LockRefusedError) Unwrap() error { return e.Err }
-
-// StatOpen is like os.Stat, but it opens the file. On FUSE and network file
-// systems, os.Stat can report a cached file that no longer exists.
-func StatOpen(path string) (fs.FileInfo, error) {
-	f, err := Open(path, os.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.Stat()
-}
 
 // HasWriter reports whether any program has f's file open for writing. It
 // returns false where HoldWriters cannot tell.

@@ -43,11 +43,11 @@ func YieldToForks() {
 	syscall.ForkLock.RLock()
 }
 
-// CanExchange reports whether f is on a file system that is known to either
+// canExchange reports whether f is on a file system that is known to either
 // perform Exchange or refuse it. Some FUSE servers ignore the flag and rename
 // instead, which removes the file from its path, and so do file systems that
 // are stacked on them.
-func CanExchange(f *os.File) bool {
+func canExchange(f *os.File) bool {
 	var st unix.Statfs_t
 	if unix.Fstatfs(int(f.Fd()), &st) != nil {
 		return false

@@ -42,7 +42,6 @@ func wantSeen(t *testing.T, want string, children ...*tk.Child) {
 func TestTwoPodsAndTheHost(t *testing.T) {
 	path := tk.Scratch(t, tk.Base)
 	jobs := []job{pod(t, path), pod(t, path), {File: hostsfile.File{Path: path}}}
-	jobs[0].File.InPlace = true // the other two have to find out by themselves
 	var children []*tk.Child
 	for i := range jobs {
 		for n := range 40 {
@@ -109,20 +108,25 @@ func TestFindsBindMounts(t *testing.T) {
 	}
 }
 
+// inOwnPIDNamespace runs j in a container that sees no other process, and returns its output.
+func inOwnPIDNamespace(t *testing.T, j job) string {
+	attr := container()
+	attr.Cloneflags = unix.CLONE_NEWPID
+	return tk.FinishAll(t, []*tk.Child{worker.Start(t, j, attr)})[0]
+}
+
 // A pod without hostPID mounts a directory of the node, and cannot see that
 // another pod mounts the hosts file itself.
 func TestPodThatSeesNoOtherPod(t *testing.T) {
 	needRoot(t)
-	// update changes name in a pod that mounts dir on target, and returns how.
-	update := func(t *testing.T, dir, target, name string) string {
+	// updateIn changes name in a pod that mounts dir on target, and returns how.
+	updateIn := func(t *testing.T, dir, target, name string) string {
 		j := job{
 			Setup:   setup{Source: dir, Target: target, OwnProc: true},
 			File:    hostsfile.File{Path: target + name},
 			Updates: []update{{"a", tk.Entries("a", 1)}},
 		}
-		attr := container()
-		attr.Cloneflags = unix.CLONE_NEWPID
-		return tk.FinishAll(t, []*tk.Child{worker.Start(t, j, attr)})[0]
+		return inOwnPIDNamespace(t, j)
 	}
 	newEtc := func(t *testing.T) string {
 		etc := tk.Dir(t) + "/etc"
@@ -131,7 +135,7 @@ func TestPodThatSeesNoOtherPod(t *testing.T) {
 	}
 	wantConnected := func(t *testing.T, etc, dir, target, name string) {
 		other := idle(t, pod(t, tk.Write(t, etc+"/hosts", tk.Base)))
-		got := update(t, dir, target, name)
+		got := updateIn(t, dir, target, name)
 		wantSeen(t, tk.Base+blockA(1), other)
 		wantIn(t, got, "in place")
 	}
@@ -148,9 +152,20 @@ func TestPodThatSeesNoOtherPod(t *testing.T) {
 		etc := tmpfs(t, "1m")
 		wantConnected(t, etc, etc, newEtc(t), "/hosts")
 	})
-	t.Run("other files are renamed", func(t *testing.T) {
-		dir := filepath.Dir(tk.Scratch(t, tk.Base))
-		wantIn(t, update(t, dir, tk.Dir(t), "/hosts"), "renamed")
+	t.Run("a shared volume", func(t *testing.T) {
+		volume := tk.Dir(t)
+		wantConnected(t, volume, volume, tk.Dir(t), "/hosts")
+	})
+	t.Run("the pod's private file is renamed", func(t *testing.T) {
+		var root, temp unix.Stat_t
+		tk.Must(t, errors.Join(unix.Stat("/", &root), unix.Stat(os.TempDir(), &temp)))
+		tk.Need(t, root.Dev == temp.Dev, "a temporary directory on the root file system")
+		j := job{
+			Setup:   setup{Source: tk.Dir(t), Target: tk.Dir(t), OwnProc: true},
+			File:    hostsfile.File{Path: tk.Scratch(t, tk.Base)},
+			Updates: []update{{"a", tk.Entries("a", 1)}},
+		}
+		wantIn(t, inOwnPIDNamespace(t, j), "renamed")
 	})
 	t.Run("the node itself renames", func(t *testing.T) {
 		ns, _ := os.Readlink("/proc/self/ns/pid")

@@ -3,10 +3,8 @@ package systemtest
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -39,17 +37,6 @@ func faultyFS(t *testing.T) func(t *testing.T, fault string) (point, real string
 	}
 }
 
-// copies returns the content of each file under dir.
-func copies(t *testing.T, dir string) (all []string) {
-	tk.Must(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if data, err := os.ReadFile(path); err == nil {
-			all = append(all, string(data))
-		}
-		return nil
-	}))
-	return all
-}
-
 func TestFileSystemThatMisreports(t *testing.T) {
 	mountWith := faultyFS(t)
 
@@ -60,53 +47,29 @@ func TestFileSystemThatMisreports(t *testing.T) {
 		tk.WantAlone(t, real+"/b")
 	})
 
-	for _, fault := range []string{"none", "deny"} {
-		t.Run(fault, func(t *testing.T) {
-			point, real := mountWith(t, fault)
-			for n := 1; n <= 3; n++ { // the first update creates the file
-				wantIn(t, set(t, hostsfile.File{Path: point + "/hosts", Initial: []byte(tk.Base)}, n), "renamed")
-				tk.Want(t, real+"/hosts", tk.Base+blockA(n))
-			}
-		})
-	}
-
-	// Here the update may fail, but then it has to leave a whole copy that it
-	// names, and that the next update does not remove.
-	for _, fault := range []string{"ignore", "half", "destroy"} {
+	// No rename can be trusted here, so the file is written in place.
+	for _, fault := range []string{"none", "ignore", "deny", "half", "destroy"} {
 		t.Run(fault, func(t *testing.T) {
 			point, real := mountWith(t, fault)
 			tk.Write(t, real+"/hosts", tk.Base)
-			err := hostsfile.Update(point+"/hosts", "a", tk.Entries("a", 1))
-			if t.Log(err); err == nil {
-				tk.Want(t, real+"/hosts", tk.Base+blockA(1))
-				return
-			}
-			wantIn(t, err.Error(), "restore it from "+point+"/hosts.hostsfile-saved")
-			soon, cancel := context.WithTimeout(ctx, settle)
-			defer cancel()
-			hostsfile.File{Path: point + "/hosts"}.Update(soon, "a", tk.Entries("a", 2))
-			wantIn(t, tk.Read(t, real+"/hosts.hostsfile-saved"), tk.Base)
+			wantIn(t, set(t, hostsfile.File{Path: point + "/hosts"}, 1), "in place")
+			tk.Want(t, real+"/hosts", tk.Base+blockA(1))
 		})
 	}
 
-	// strace makes the file system pass for ext4, so the update asks for an exchange.
-	t.Run("exchange", func(t *testing.T) {
-		point, real := mountWith(t, "none")
-		s := scenario{Before: tk.Base + "::1 mine\n", Entries: 1}
-		const ext4 = "53ef0000" // the magic number, little-endian
-		code, calls := s.trace(t, point, "-e", "inject=?fstatfs:poke_exit=@arg2="+ext4, "-e", "inject=?fstatfs64:poke_exit=@arg3="+ext4)
-		wantIn(t, calls, "RENAME_EXCHANGE) = 0")
-		if t.Log("exit", code); code == 0 {
-			tk.Want(t, real+strings.TrimPrefix(s.Path, point), s.Before+blockA(1))
-		}
-		wantIn(t, strings.Join(copies(t, real), ""), s.Before)
+	t.Run("a file that was not created is an error", func(t *testing.T) {
+		point, _ := mountWith(t, "ignore")
+		soon, cancel := context.WithTimeout(ctx, settle)
+		defer cancel()
+		_, err := hostsfile.File{Path: point + "/hosts"}.Update(soon, "a", tk.One)
+		tk.WantError(t, err, nil)
 	})
 }
 
 // strace skips the call, and reports success.
 func TestPublishingDoesNothing(t *testing.T) {
 	for name, s := range map[string]scenario{"/^renameat": scenarios["rename"], "linkat": scenarios["create"]} {
-		if code, calls := s.trace(t, tk.Dir(t), "-e", "inject="+name+":retval=0"); code != 0 {
+		if code, calls := s.trace(t, tk.Dir(t), "-e", "inject="+name+":retval=0:when=1"); code != 0 {
 			t.Fatalf("exit %d\n%s", code, calls)
 		}
 		wantIn(t, tk.Read(t, s.Path), tk.Base, blockA(s.Entries))

@@ -147,7 +147,7 @@ func TestMountScanIsDenied(t *testing.T) {
 		wantRenamed bool
 	}{
 		"mounts":     {"openat", "mountinfo", 1, false},
-		"namespaces": {"readlinkat", "ns/mnt", 3, true}, // which only make the scan quicker
+		"namespaces": {"readlinkat", "ns/mnt", 2 * 3, true}, // which only make the two scans quicker
 	} {
 		t.Run(name, func(t *testing.T) {
 			args := []string{"-e", "quiet=path-resolution", "-e", "inject=" + c.call + ":error=EACCES"}

@@ -23,7 +23,6 @@ static int faulty(const char *name, const char *to) { return !strcmp(fault, name
 
 static int do_rename(const char *from, const char *to, unsigned flags) {
 	if (faulty("ignore", to)) return 0;
-	if (!strcmp(fault, "destroy") && strstr(to, "saved")) return -EIO;
 	if (faulty("half", to) || faulty("destroy", to)) {
 		if (faulty("half", to)) fault = "none";
 		unlink(to + 1);
