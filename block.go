@@ -109,7 +109,7 @@ func (f File) blockRequest(owner string, exact bool, policy retry.Policy, newBod
 		return request{}, err
 	}
 	plan := func(before []byte) (change, error) {
-		data := f.orInitial(before)
+		data := f.start(before)
 		if err := checkSizeAndEncoding(data); err != nil {
 			return nil, err
 		}
@@ -120,20 +120,12 @@ func (f File) blockRequest(owner string, exact bool, policy retry.Policy, newBod
 			return nil, err
 		}
 		c := layout.Change(body, exact)
-		needsInitial := len(data) != len(before)
-		if c.Done() && !needsInitial {
+		if c.Done() && !f.owesInitial(before) {
 			return nil, nil
 		}
 		return c, nil
 	}
 	return request{plan: plan, planFirst: true, retry: policy}, nil
-}
-
-func (f File) orInitial(data []byte) []byte {
-	if len(data) == 0 {
-		return f.Initial
-	}
-	return data
 }
 
 // setRequest returns the request for Update.

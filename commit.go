@@ -70,6 +70,9 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 				result.InPlace = partial.InPlace
 				result.Before = partial.Before
 			}
+			if result.Detached {
+				return result, ErrDetached
+			}
 			return result, nil
 		}
 		if result.Changed && !partial.Changed {

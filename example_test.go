@@ -174,7 +174,6 @@ func ExampleFile_Update_ticker() {
 		entries = append(entries, hostsfile.Entry{Addr: r.addr, Names: []string{r.name}})
 	}
 
-	file := hostsfile.File{Path: path, InPlace: true, MustExist: true}
 	ticker := time.NewTicker(time.Millisecond) // in a real program, a few seconds
 	defer ticker.Stop()
 	for tick := range 3 { // in a real program, until it shuts down
@@ -183,22 +182,18 @@ func ExampleFile_Update_ticker() {
 				log.Fatal(err)
 			}
 		}
-		switch result, err := file.Update(context.Background(), "controller", entries); {
-		case err != nil:
+		err := hostsfile.Update(path, "controller", entries)
+		if errors.Is(err, hostsfile.ErrDetached) {
+			log.Fatal(err) // only a restarted container mounts the host's new file
+		}
+		if err != nil {
 			log.Print(err) // the next tick tries again
-		case result.Detached:
-			log.Fatal("the host's file was replaced; restart this container to mount it again")
-		default:
-			fmt.Println("changed:", result.Changed)
 		}
 		<-ticker.C
 	}
 	// Output:
 	// skipping *.apps.internal
 	// skipping localhost
-	// changed: true
-	// changed: false
-	// changed: true
 	// 127.0.0.1 localhost
 	// # Begin host entries managed by controller - do not edit
 	// 10.0.0.1	api.internal
@@ -212,7 +207,7 @@ func ExampleFile_Update_ticker() {
 func ExampleFile_Update_instances() {
 	path, show := demoFile("127.0.0.1 localhost\n")
 	defer show()
-	file := hostsfile.File{Path: path, MustExist: true}
+	file := hostsfile.File{Path: path}
 
 	const cleanupTimeout = 5 * time.Second // so that a held lock cannot keep the proxy from exiting
 
@@ -301,7 +296,7 @@ func ExampleFile_Edit() {
 	path, show := demoFile(free + "\n" + free + "    \n127.0.0.1 localhost\n")
 	defer show()
 
-	file := hostsfile.File{Path: path, InPlace: true}
+	file := hostsfile.File{Path: path}
 	result, err := file.Edit(context.Background(), func(data []byte) (kept []byte, _ error) {
 		for line := range bytes.Lines(data) {
 			if string(bytes.TrimSpace(line)) != free {
@@ -351,12 +346,11 @@ func ExampleFile_dryRun() {
 	// # End host entries managed by myapp
 }
 
-// A container's entrypoint can add entries each time the container starts. Docker
-// bind-mounts /etc/hosts into the container, so the file must be written in place.
+// A container's entrypoint adds its entries at each start.
 //
 // Podman strips the markers when it disconnects a network, which leaves old entries
 // outside the block. SameNames removes those, and any other outside copy of the names.
-func ExampleFile_inPlace() {
+func ExampleFile_entrypoint() {
 	path, show := demoFile("127.0.0.1 localhost\n192.0.2.1 db\n") // in a container, hostsfile.DefaultPath()
 	defer show()
 
@@ -365,14 +359,11 @@ func ExampleFile_inPlace() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	file := hostsfile.File{Path: path, InPlace: true, Adopt: &hostsfile.Adopt{SameNames: true}}
-	result, err := file.Update(context.Background(), "entrypoint", entries)
-	if err != nil {
+	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{SameNames: true}}
+	if _, err := file.Update(context.Background(), "entrypoint", entries); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("in place:", result.InPlace)
 	// Output:
-	// in place: true
 	// 127.0.0.1 localhost
 	// # Begin host entries managed by entrypoint - do not edit
 	// 192.0.2.5	db
@@ -385,7 +376,7 @@ func ExampleFile_inPlace() {
 func ExampleFile_initial() {
 	path, show := demoFile("")
 	defer show()
-	file := hostsfile.File{Path: path, InPlace: true, Initial: []byte("127.0.0.1 localhost\n")}
+	file := hostsfile.File{Path: path, Initial: []byte("127.0.0.1 localhost\n")}
 
 	startTask := func(task string, extraHosts ...string) {
 		entries, err := hostsfile.ParseEntries(extraHosts...)
@@ -514,7 +505,7 @@ func ExampleAdopt_domain() {
 	defer show()
 
 	dnsSuffix := ".internal.example.com" // etcd-manager's --dns-suffix, whose leading dot is optional
-	file := hostsfile.File{Path: path, MustExist: true}
+	file := hostsfile.File{Path: path}
 	if dnsSuffix != "" {
 		suffix := "." + strings.TrimPrefix(dnsSuffix, ".")
 		inDomain := func(_ netip.Addr, name string) bool { return strings.HasSuffix(name, suffix) }
@@ -581,34 +572,6 @@ func ExampleAdopt_machineName() {
 	// # Begin host entries managed by hostname - do not edit
 	// 127.0.1.1	web1.example.com web1
 	// # End host entries managed by hostname
-}
-
-// Another program has deleted the End marker, so the old entry is no longer in a
-// block. The update removes the remaining marker, so look for it in Result.Before.
-func ExampleResult_damagedMarkers() {
-	path, show := demoFile(`127.0.0.1 localhost
-# Begin host entries managed by myapp - do not edit
-192.0.2.9	old.test
-`)
-	defer show()
-
-	result, err := hostsfile.File{Path: path}.Update(context.Background(), "myapp", nil)
-	if err != nil {
-		log.Fatal(err)
-	}
-	before, err := hostsfile.Parse(result.Before)
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, p := range before.Problems() {
-		if p.Kind == hostsfile.ProblemOrphanMarker && p.Owner == "myapp" {
-			fmt.Printf("warning: old entries may remain near line %d\n", p.Line)
-		}
-	}
-	// Output:
-	// warning: old entries may remain near line 2
-	// 127.0.0.1 localhost
-	// 192.0.2.9	old.test
 }
 
 // A unit test can use Apply to check a program's entries without touching a file.
@@ -730,8 +693,7 @@ func ExampleFromAddrMap() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	file := hostsfile.File{Path: path, InPlace: true, MustExist: true}
-	if _, err := file.Update(context.Background(), "etcd-manager[etcd]", entries); err != nil {
+	if err := hostsfile.Update(path, "etcd-manager[etcd]", entries); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -755,30 +717,6 @@ func ExampleEdit() {
 		log.Fatal(err)
 	}
 	// Output: 127.0.1.1 new-name
-}
-
-// A callback that returns nil empties the file. If an existing function returns
-// nil to mean "unchanged", return the original data instead.
-func ExampleEdit_unchanged() {
-	addDB := func(data []byte) []byte {
-		if bytes.Contains(data, []byte(" db\n")) {
-			return nil
-		}
-		return append(data, "192.0.2.5 db\n"...)
-	}
-	path, show := demoFile("192.0.2.5 db\n")
-	defer show()
-
-	err := hostsfile.Edit(path, func(data []byte) ([]byte, error) {
-		if changed := addDB(data); changed != nil {
-			return changed, nil
-		}
-		return data, nil
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	// Output: 192.0.2.5 db
 }
 
 func ExampleWriteFile() {

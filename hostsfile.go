@@ -149,6 +149,10 @@ type File struct {
 	// a line for localhost. If several callers find the file missing at once, only
 	// one of them writes its Initial. If Initial is not empty, even an update with
 	// no entries creates the file.
+	//
+	// If Initial is nil and the path ends in /etc/hosts, as [DefaultPath] does, a
+	// missing or empty file starts with localhost for IPv4 and IPv6. Those lines
+	// are written only by a call that has something else to write.
 	Initial []byte
 
 	// DryRun makes methods return the Result that they would produce, without
@@ -162,8 +166,7 @@ type File struct {
 	Adopt *Adopt
 
 	// MustExist makes every method fail with an error that matches [fs.ErrNotExist]
-	// if the file does not exist, even if Initial is set. Use it for the system's
-	// hosts file, to avoid creating one that has no entry for localhost.
+	// if the file does not exist, even if Initial is set.
 	MustExist bool
 
 	// BeforeWrite, if not nil, is called while the lock is held, just before the
@@ -183,8 +186,9 @@ type File struct {
 // A Result describes what a call did or, in a dry run, what it would do.
 //
 // If the call returns an error, the Result is zero and the file is unchanged,
-// with one exception. If the call had already modified the file and could not
-// restore it, Changed is true, and the error message says so.
+// with two exceptions. With [ErrDetached], the Result is complete. And if the call
+// had already modified the file and could not restore it, Changed is true, and the
+// error message says so.
 type Result struct {
 	// Changed reports whether the file was written. It is false if the file already
 	// had the requested content.
@@ -199,11 +203,7 @@ type Result struct {
 	// slices share memory.
 	Before, After []byte
 
-	// Detached reports that the file is a bind mount whose source has been deleted
-	// or replaced. This happens in a container after a program on the host, such as
-	// sed -i, replaces the file. Updates still succeed, but only containers that
-	// have the old file mounted see them. Restart the container to mount the
-	// current file.
+	// Detached reports that the call's error matches [ErrDetached].
 	Detached bool
 }
 
@@ -389,8 +389,9 @@ func (f File) update(ctx context.Context, r request) (Result, error) {
 
 // Edit locks the file, passes its entire content to edit, and writes the
 // content that edit returns. The callback receives a copy, which it may modify.
-// If the file is missing or empty, the callback receives f.Initial. To leave
-// the file unchanged, return data. Returning nil empties the file.
+// If the file is missing or empty, the callback receives what [File.Initial]
+// describes. If the callback returns nil, Edit writes nothing. To empty the file,
+// return an empty slice that is not nil.
 //
 // Use Edit only for lines that cannot be kept in a block, because it is less
 // safe than [File.Update]. When Edit writes in place, a concurrent name lookup
@@ -409,12 +410,13 @@ func (f File) update(ctx context.Context, r request) (Result, error) {
 //     use another missing file in that directory.
 func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) (Result, error) {
 	plan := func(before []byte) (change, error) {
-		data := bytes.Clone(f.orInitial(before))
-		after, err := edit(data)
+		data := f.start(before)
+		after, err := edit(bytes.Clone(data))
 		if err != nil {
 			return nil, callbackError(err)
 		}
-		if bytes.Equal(before, after) {
+		unedited := bytes.Equal(after, data) && !f.owesInitial(before)
+		if after == nil || unedited || bytes.Equal(after, before) {
 			return nil, nil
 		}
 		return patch.Content(after), nil
@@ -461,6 +463,13 @@ var (
 	// release the file. The deadline is the context's, or 30 seconds after the call
 	// began if the context has none.
 	ErrLockTimeout = errors.New("timed out waiting for the lock")
+
+	// ErrDetached means that the file is a bind mount whose source has been deleted
+	// or replaced. This happens in a container after a program on the host, such as
+	// sed -i, replaces the file. The call has still made its change, and its Result
+	// describes that, but the host does not see it. The remedy is to restart the
+	// container, which mounts the current file.
+	ErrDetached = errors.New("the mounted file was replaced or deleted on the host, which no longer sees changes; restart the container")
 
 	// ErrInterference means that the call gave up because a program that does not
 	// take the lock was writing the file at the same time. The remedy is to call

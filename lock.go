@@ -279,10 +279,11 @@ func (l *lockedFile) read() ([]byte, error) {
 // detached reports whether the file has been deleted from its directory but is
 // still reachable at the path, as it is through a bind mount.
 func (l *lockedFile) detached() bool {
-	if l.file == nil || !sys.Unlinked(l.info) {
+	info, err := l.file.Stat() // now, since the file may have been replaced during the update
+	if err != nil || !sys.Unlinked(info) {
 		return false
 	}
-	return interference.CheckSameFile(l.path, l.info) == nil
+	return interference.CheckSameFile(l.path, info) == nil
 }
 
 // findTarget sets l.target to the name that a rename would replace. Resolving the

@@ -37,6 +37,10 @@ func (c *call) commit(u update) (hostsfile.Result, error) {
 	if c.ctx.Err() != nil { // release will not return
 		c.noteDrafts()
 	}
+	if result.Detached { // the change is reported, and then the command fails
+		c.lateErr = err
+		return result, nil
+	}
 	return result, cmp.Or(backupErr, err)
 }
 

@@ -54,8 +54,8 @@ func (c *call) editInteractively() error {
 	if editor == "" && !hasTerminal {
 		return usageError("edit needs a terminal, $VISUAL or $EDITOR; in a script, use: hostsfile edit -- PROGRAM ARG...")
 	}
-	original, err := c.read()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	original, err := c.readToEdit()
+	if err != nil {
 		return err
 	}
 	if !c.file.DryRun { // fail before the person has typed anything
@@ -112,6 +112,20 @@ func (c *call) editInteractively() error {
 		c.drafts = others
 	}
 	return err
+}
+
+// readToEdit returns the content that a callback of Edit receives. Unlike the
+// result of Read, that has localhost if the system's file is missing or empty.
+func (c *call) readToEdit() (content []byte, err error) {
+	ctx, cancel := c.lockContext()
+	defer cancel()
+	file := c.file
+	file.DryRun = true
+	_, err = file.Edit(ctx, func(data []byte) ([]byte, error) {
+		content = data
+		return nil, nil
+	})
+	return content, err
 }
 
 // savedBeside returns the other files in path's directory that may hold a person's work,

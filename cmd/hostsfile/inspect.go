@@ -156,7 +156,9 @@ func (c *call) check([]string) error {
 	ctx, cancel := c.lockContext()
 	defer cancel()
 	result, _ := hostsfile.File{Path: c.file.Path, DryRun: true}.Update(ctx, "hostsfile check", nil)
-	c.warnIfDetached(result.Detached)
+	if result.Detached {
+		c.warnf("warning: %s: %v", c.file.Path, hostsfile.ErrDetached)
+	}
 	if out.count > 0 {
 		return errReported
 	}

@@ -46,7 +46,6 @@ func (c *call) report(result hostsfile.Result, problems iter.Seq[lint.Problem]) 
 		c.reportProblems(out, problems)
 	}
 	c.jsonf("]")
-	c.warnIfDetached(result.Detached)
 	if result.Detached {
 		c.jsonf(`,"detached":true`)
 	}
@@ -76,12 +75,6 @@ func (c *call) reportProblems(out *list[problemJSON], problems iter.Seq[lint.Pro
 
 func toJSON(p lint.Problem) problemJSON {
 	return problemJSON{p.Line, hostsfile.ProblemKind(p.Kind), p.Owner, p.Message}
-}
-
-func (c *call) warnIfDetached(detached bool) {
-	if detached {
-		c.warnf("warning: %s is detached: the file mounted there was replaced or deleted on the host, so changes are no longer shared with the host; mount it again, or restart the container", c.file.Path)
-	}
 }
 
 func (c *call) describe(p lint.Problem) string {

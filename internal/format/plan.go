@@ -31,8 +31,8 @@ type planner struct {
 }
 
 // InPlace returns the steps that apply c to a file whose content is disk.
-// Normally disk is the content that was surveyed. If disk is empty, the steps
-// begin by writing that content, which is then File.Initial.
+// Normally disk is the content that was surveyed. If it is only the start of that
+// content, as when the file is empty, the steps begin by appending the rest.
 //
 // An error indicates a bug in this package. The file is unharmed, since
 // planning writes nothing.
@@ -53,10 +53,8 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 		room = max(room-oldBody, oldBody/8) // the last block does not move, but replaceBody may copy some lines
 	}
 	p := planner{Script: patch.NewScript(disk, room+4*sectorSize), Change: c}
-	if len(disk) == 0 {
-		p.Write(0, c.data)
-	}
-	require(len(p.Data) == len(c.data), "the file has the surveyed content")
+	require(bytes.HasPrefix(c.data, disk), "the file has the surveyed content")
+	p.Write(len(disk), c.data[len(disk):])
 	if !c.Done() {
 		p.plan()
 	}

@@ -166,22 +166,21 @@ type Content []byte
 // Whole returns c as the only part of the new file.
 func (c Content) Whole() [][]byte { return [][]byte{c} }
 
-// InPlace returns the steps that turn before into c. The file grows first, so that
-// a full disk changes nothing, and is truncated last. In between, the space that is
-// added or removed holds empty lines, which are harmless if a crash leaves them.
+// InPlace returns the steps that turn before into c. All the text changes in one write,
+// so that readers have only an instant in which to see a mix. The file grows before that
+// write, so that a full disk changes nothing, and is truncated after it. Meanwhile, the
+// space that is added or removed holds empty lines, which are harmless after a crash.
 func (c Content) InPlace(before []byte) (Script, error) {
-	common := min(len(before), len(c))
-	emptyLines := bytes.Repeat([]byte("\n"), max(len(before), len(c))-common)
-	s := NewScript(before, max(len(c)-len(before), 0))
+	growth := max(len(c)-len(before), 0)
+	s := NewScript(before, growth)
 	s.Rely(0, len(before))
-	if len(c) > common {
-		s.Write(common, emptyLines)
-		s.Write(0, c[:common])
-		s.Write(common, c[common:])
-	} else {
-		s.Write(0, c)
-		s.Write(common, emptyLines)
-		s.Truncate(common)
+	s.Write(len(before), bytes.Repeat([]byte("\n"), growth))
+	text := []byte(c)
+	if len(c) < len(before) {
+		text = bytes.Repeat([]byte("\n"), len(before))
+		copy(text, c)
 	}
+	s.Write(0, text)
+	s.Truncate(len(c))
 	return s, nil
 }

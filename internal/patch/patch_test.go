@@ -11,7 +11,11 @@ func FuzzContent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, after []byte) {
 		disk := string(before)
 		script, _ := Content(after).InPlace(before)
+		overwrites := 0
 		for _, s := range script.Steps {
+			if s.Size == len(s.New) {
+				overwrites++
+			}
 			if s.Size != len(s.New) && s.Off+s.Size != len(disk) {
 				t.Fatalf("step %+v does not fit %q", s, disk)
 			}
@@ -20,8 +24,8 @@ func FuzzContent(f *testing.F) {
 				t.Fatalf("the file shrank to %q on the way", disk)
 			}
 		}
-		if disk != string(after) {
-			t.Fatalf("got %q", disk)
+		if disk != string(after) || overwrites > 1 {
+			t.Fatalf("got %q after %d overwrites", disk, overwrites)
 		}
 	})
 }

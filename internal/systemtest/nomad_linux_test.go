@@ -48,7 +48,7 @@ var task = tk.NewRole("task", func(j taskJob) error {
 
 // allocation returns the file that a new allocation's tasks share.
 func allocation(t *testing.T) hostsfile.File {
-	return hostsfile.File{Path: tk.Dir(t) + "/hosts", InPlace: true, Initial: []byte(tk.Base)}
+	return hostsfile.File{Path: tk.Dir(t) + "/hosts", Initial: []byte(tk.Base)}
 }
 
 func TestNomadAllocation(t *testing.T) {
