@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
@@ -71,6 +72,11 @@ type Adopt struct {
 	// new hosts file, such as localhost, localhost.localdomain, ip6-loopback and
 	// broadcasthost.
 	SameNames bool
+
+	// GivenNames is like SameNames, but it selects only the names that are passed to
+	// the call, and so leaves the outside copies of the block's other names alone.
+	// [File.UpdateFunc] and [File.UpdateText] are passed no names.
+	GivenNames bool
 }
 
 // rule checks a, which may be nil, and returns it in the form that the planner uses.
@@ -78,35 +84,26 @@ func (a *Adopt) rule() (format.Adopt, error) {
 	if a == nil {
 		return format.Adopt{}, nil
 	}
-	rule, err := entry.CheckAdopt(format.Adopt(*a))
+	rule, err := entry.CheckAdopt(format.Adopt{Begin: a.Begin, End: a.End, Tag: a.Tag, Name: a.Name, SameNames: a.SameNames})
 	return rule, invalid(err)
-}
-
-// including returns a copy of a whose Name also selects the names that match.
-func (a Adopt) including(match func(addr netip.Addr, name string) bool) *Adopt {
-	own := a.Name
-	a.Name = func(addr netip.Addr, name string) bool {
-		if match(addr, name) {
-			return true
-		}
-		return own != nil && own(addr, name)
-	}
-	return &a
 }
 
 // A bodyFunc returns the lines that the owner's block should have, each ending
 // in eol, given the current layout of the file.
-type bodyFunc func(current format.Layout, eol string) ([]byte, error)
+type bodyFunc func(current *format.Layout, eol string) ([]byte, error)
 
 // blockRequest checks owner and f.Adopt, and returns a request that gives owner's
 // block the lines from newBody. If exact is set, differences in spacing count as a change.
-func (f File) blockRequest(owner string, exact bool, policy retry.Policy, newBody bodyFunc) (request, error) {
+func (f File) blockRequest(owner string, exact bool, policy retry.Policy, given func(netip.Addr, []byte) bool, newBody bodyFunc) (request, error) {
 	if err := entry.CheckOwner(owner); err != nil {
 		return request{}, invalid(err)
 	}
 	rule, err := f.Adopt.rule()
 	if err != nil {
 		return request{}, err
+	}
+	if f.Adopt != nil && f.Adopt.GivenNames {
+		rule.Given = given
 	}
 	plan := func(before []byte) (change, error) {
 		data := f.start(before)
@@ -115,7 +112,7 @@ func (f File) blockRequest(owner string, exact bool, policy retry.Policy, newBod
 		}
 		eol := format.LineEnding(data, sys.LineEnding)
 		layout := format.Survey(data, owner, eol, rule)
-		body, err := newBody(layout, eol)
+		body, err := newBody(&layout, eol)
 		if err != nil {
 			return nil, err
 		}
@@ -133,15 +130,20 @@ func (f File) setRequest(owner string, entries []Entry) (request, error) {
 	if err := checkEntries(entries, nil); err != nil {
 		return request{}, err
 	}
-	return f.blockRequest(owner, false, retry.Repeatable, func(_ format.Layout, eol string) ([]byte, error) {
+	names := sync.OnceValue(func() *format.NameSet {
+		body, _ := render(entries, "\n")
+		return format.NamesIn(body)
+	})
+	given := func(addr netip.Addr, name []byte) bool { return names().Replaces(addr, name) }
+	return f.blockRequest(owner, false, retry.Repeatable, given, func(_ *format.Layout, eol string) ([]byte, error) {
 		return render(entries, eol)
 	})
 }
 
 // funcRequest returns the request for UpdateFunc.
 func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
-	return f.blockRequest(owner, false, retry.Limited, func(current format.Layout, eol string) ([]byte, error) {
-		text := current.Text()
+	return f.blockRequest(owner, false, retry.Limited, nil, func(current *format.Layout, eol string) ([]byte, error) {
+		text := current.Text(nil)
 		given := string(format.Normalize(text, "\n"))
 		lines := strings.Count(given, "\n")
 		entries := slices.Grow([]Entry(nil), lines+lines/16) // with some to spare, for a callback that appends
@@ -165,8 +167,8 @@ func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (
 
 // textRequest returns the request for UpdateText.
 func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (request, error) {
-	return f.blockRequest(owner, true, retry.Limited, func(current format.Layout, eol string) ([]byte, error) {
-		given := current.Text()
+	return f.blockRequest(owner, true, retry.Limited, nil, func(current *format.Layout, eol string) ([]byte, error) {
+		given := current.Text(nil)
 		text, err := update(format.Normalize(given, "\n"))
 		if err != nil {
 			return nil, callbackError(err)
@@ -189,8 +191,13 @@ func (f File) addRequest(owner string, entries []Entry) (request, error) {
 		return request{}, err
 	}
 	additions = entry.WithoutRepeats(additions)
-	return f.blockRequest(owner, true, retry.UntilDeadline, func(current format.Layout, eol string) ([]byte, error) {
-		return entry.Add(current.Text(), eol, additions), nil
+	names := sync.OnceValue(func() *format.NameSet { return format.NamesIn(additions) })
+	given := func(addr netip.Addr, name []byte) bool { return names().Replaces(addr, name) }
+	inOtherFamily := func(addr netip.Addr, name []byte) bool {
+		return f.Adopt.GivenNames && given(addr, name) && !names().Has(format.SameFamily, addr, name)
+	}
+	return f.blockRequest(owner, true, retry.UntilDeadline, given, func(current *format.Layout, eol string) ([]byte, error) {
+		return entry.Add(current.Text(inOtherFamily), eol, additions), nil
 	})
 }
 
@@ -201,10 +208,13 @@ func (f File) deleteRequest(owner string, names []string) (request, error) {
 		return request{}, invalid(err)
 	}
 	if f.Adopt != nil && f.Adopt.SameNames { // adopt the names, so that they are deleted with the block's own
-		f.Adopt = f.Adopt.including(selection.CanAdopt)
+		adopt := *f.Adopt
+		adopt.GivenNames = true
+		f.Adopt = &adopt
 	}
-	return f.blockRequest(owner, true, retry.UntilDeadline, func(current format.Layout, eol string) ([]byte, error) {
-		body, err := selection.Delete(current.Text(), eol)
+	return f.blockRequest(owner, true, retry.UntilDeadline, selection.CanAdopt, func(current *format.Layout, eol string) ([]byte, error) {
+		*current = current.Reclaim(selection.CanAdopt)
+		body, err := selection.Delete(*current, eol)
 		return body, invalid(err)
 	})
 }
@@ -215,8 +225,9 @@ func (f File) switchRequest(owner string, names []string, off bool) (request, er
 	if err != nil {
 		return request{}, invalid(err)
 	}
-	return f.blockRequest(owner, true, retry.UntilDeadline, func(current format.Layout, eol string) ([]byte, error) {
-		body, err := selection.Switch(current.Text(), eol, off)
+	return f.blockRequest(owner, true, retry.UntilDeadline, selection.CanAdopt, func(current *format.Layout, eol string) ([]byte, error) {
+		*current = current.Reclaim(selection.CanAdopt)
+		body, err := selection.Switch(current.Text(nil), eol, off)
 		return body, invalid(err)
 	})
 }

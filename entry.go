@@ -15,16 +15,16 @@ import (
 // An Entry maps one or more names to an IP address.
 //
 // A name must be 1 to 253 bytes long, and may contain only ASCII letters,
-// digits, hyphens, underscores and dots. It must not start with a dot, contain
-// two dots in a row, or consist of four or more numbers, as an IP address does.
+// digits, hyphens, underscores and dots. It must have a letter or a digit. It must
+// not start with a dot, contain two dots in a row, or consist of four or more
+// numbers, as an IP address does.
 // Names are written in the order and case given. An IPv4-mapped IPv6 address is
 // written as an IPv4 address.
 //
 // Some resolvers cannot read long lines, so an entry is split into several
 // lines if it has more than 9 names or is longer than 509 bytes. Resolvers
-// treat the first name on each line as the canonical name, so splitting can
-// change what "hostname -f" prints. To control the lines yourself, use
-// [File.UpdateText].
+// treat the first name on each line as the canonical name, so each line starts
+// with the entry's first name, unless two names do not fit on a line together.
 type Entry struct {
 	Addr  netip.Addr
 	Names []string // the first name is the canonical one, and the others are aliases

@@ -37,6 +37,9 @@ func results(r request, data string) ([2]string, error) {
 
 // wantBlock checks that r gives owner pairs, and changes nobody else's.
 func wantBlock(t *testing.T, r request, owner, data string, pairs []string) {
+	if model.Reclaims(data, owner, pairs) {
+		return // FuzzAdopt covers this
+	}
 	afters, err := results(r, data)
 	if err != nil {
 		t.Fatalf("%v in %q", err, data)
@@ -187,6 +190,9 @@ func FuzzAddAndDelete(f *testing.F) {
 		entries, err := ParseEntries(spec)
 		if err != nil || checkSizeAndEncoding([]byte(data)) != nil || strings.Count(data, "# Begin host entries managed by "+owner) > 1 {
 			return
+		}
+		if model.Reclaims(data, owner, pairsOf(entries)) {
+			return // FuzzAdopt covers this
 		}
 		key := func(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
 		others := func(data string) []string {

@@ -305,9 +305,8 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 // Enable never restores a stale address.
 //
 // If a line has both selected names and others, Disable splits it in two, and
-// Enable does not join the lines again. Every name keeps its address, but the
-// first name on each line is a canonical name, so splitting can change what
-// "hostname -f" prints. To join the lines, pass the original entry to Add.
+// Enable joins the parts again. To make that possible, the disabled part gets a
+// comment with the line's names, unless they are too long to fit.
 func (f File) Disable(ctx context.Context, owner string, names ...string) (Result, error) {
 	r, err := f.switchRequest(owner, names, true)
 	if err != nil {

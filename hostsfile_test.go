@@ -80,7 +80,7 @@ func TestUpdate(t *testing.T) {
 		{"600,000 lines", many, tk.One, many + tk.BlockA, ""},
 		{"names as typed", tk.Base, tk.Specs("::1 my_db Node.Example.Test. 1host"), tk.Base + beginA + "::1\tmy_db Node.Example.Test. 1host\n" + endA, ""},
 		{"IPv4-mapped", tk.Base, []hostsfile.Entry{{Addr: netip.MustParseAddr("::ffff:192.0.2.1"), Names: []string{"a.test"}}}, tk.Base + tk.BlockA, ""},
-		{"12 names", tk.Base, tk.Specs("::1 web.example.test web c d e f g h i j k l"), tk.Base + beginA + "::1\tweb.example.test web c d e f g h i\n::1\tj k l\n" + endA, ""},
+		{"12 names", tk.Base, tk.Specs("::1 web.example.test web c d e f g h i j k l"), tk.Base + beginA + "::1\tweb.example.test web c d e f g h i\n::1\tweb.example.test j k l\n" + endA, ""},
 		{"long names", tk.Base, tk.Specs("::1" + strings.Repeat(" "+strings.Repeat("n", 253), 2)), tk.Base + beginA + strings.Repeat("::1\t"+strings.Repeat("n", 253)+"\n", 2) + endA, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // A backup saves a copy of the hosts file before it changes. The change can still
@@ -49,10 +51,12 @@ func (b *backup) save(data []byte) error {
 }
 
 func (b *backup) publish(data []byte) (err error) {
-	parent, _ := filepath.Split(b.path) // Dir would clean "link/.." wrongly
+	parent, name := filepath.Split(b.path) // Dir would clean "link/.." wrongly
 	parent += "."
 	if b.dir == "" {
-		if b.dir, err = os.MkdirTemp(parent, "hostsfile-backup-"); err != nil {
+		prefix := fmt.Sprintf("hostsfile-backup-%08x-", crc32.ChecksumIEEE([]byte(name))) // name itself may be too long
+		removeLeftovers(parent, prefix)
+		if b.dir, err = os.MkdirTemp(parent, prefix); err != nil {
 			return err
 		}
 	}
@@ -89,6 +93,17 @@ func (b *backup) publish(data []byte) (err error) {
 	return nil
 }
 
+// removeLeftovers removes the temporary directories of earlier backups that were killed.
+// The hosts file is locked, so no other backup of it is being written.
+func removeLeftovers(parent, prefix string) {
+	files, _ := os.ReadDir(parent) // a leftover directory is not worth a failure
+	for _, f := range files {
+		if f.IsDir() && strings.HasPrefix(f.Name(), prefix) {
+			os.RemoveAll(parent + "/" + f.Name())
+		}
+	}
+}
+
 // finish cleans up. If the hosts file did not change, it undoes save by restoring
 // the earlier backup or removing the new one.
 func (b *backup) finish(changed bool) (err error) {
@@ -118,8 +133,8 @@ func (b *backup) failure(err error) error {
 	return fmt.Errorf("backup %s: %v", b.path, err)
 }
 
-// writeCopy writes data to a new file at path, and syncs it. The new file gets the
-// mode of source, if that exists.
+// writeCopy writes data to a new file at path, and syncs it. If source exists, nobody
+// can read the new file who cannot read source.
 func writeCopy(path string, data []byte, source string) (info fs.FileInfo, err error) {
 	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
@@ -131,7 +146,11 @@ func writeCopy(path string, data []byte, source string) (info fs.FileInfo, err e
 	}
 	original, err := os.Stat(source)
 	if err == nil {
-		err = to.Chmod(original.Mode().Perm())
+		mode := original.Mode().Perm()
+		if !shareReaders(to, source, original) {
+			mode &= 0o700
+		}
+		err = to.Chmod(mode)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

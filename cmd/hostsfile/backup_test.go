@@ -22,7 +22,7 @@ func TestBackup(t *testing.T) {
 	} {
 		for _, earlier := range []bool{false, true} {
 			path, saved := tk.Scratch(t, before), filepath.Join(tk.Dir(t), "saved")
-			tk.Must(t, os.Chmod(path, 0o660))
+			tk.Must(t, os.Chmod(path, 0o664))
 			if earlier {
 				tk.Write(t, saved, "earlier")
 			}
@@ -122,4 +122,18 @@ func TestConcurrentBackupsHoldWhatWasReplaced(t *testing.T) {
 			t.Errorf("backup %d holds %q", i, got)
 		}
 	}
+}
+
+func TestBackupRemovesWhatAKilledOneLeft(t *testing.T) {
+	path, saved := tk.Scratch(t, tk.Base), tk.Scratch(t, "earlier")
+	killed := backup{source: path, path: saved}
+	tk.Must(t, killed.save([]byte("never finished")))
+	other := backup{source: path, path: saved + "2"}
+	tk.Must(t, other.save([]byte("still running")))
+
+	invoke(path, "add|a|x=::1|-backup|"+saved, nil)
+	tk.Stat(t, other.dir)
+	tk.Must(t, other.finish(false))
+	tk.Want(t, saved, tk.Base)
+	tk.WantAlone(t, saved)
 }

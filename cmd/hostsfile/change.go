@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/netip"
 
 	"github.com/hostsfile/hostsfile"
 	"github.com/hostsfile/hostsfile/internal/entry"
@@ -39,8 +38,7 @@ func (c *call) set(args []string) error {
 	if disabled {
 		c.warnf("the block of %q had disabled entries; set replaces them, and all the new entries are enabled", args[0])
 	}
-	c.warnOfOtherFamily(args[0], in.text, result.After)
-	c.reportBlock(args[0], result, nil)
+	c.reportBlock(args[0], result)
 	return nil
 }
 
@@ -55,8 +53,7 @@ func (c *call) add(args []string) error {
 	if err != nil {
 		return err
 	}
-	c.warnOfOtherFamily(args[0], in.text, result.Before) // an adopted line is now in the block
-	c.reportBlock(args[0], result, nil)
+	c.reportBlock(args[0], result)
 	return nil
 }
 
@@ -70,7 +67,6 @@ func (c *call) remove(args []string) error {
 	if !result.Changed {
 		c.noteNoBlock("delete", args[0], result.After)
 	}
-	c.warnOfOrphans(args[0], result, nil)
 	c.report(result, nil)
 	return nil
 }
@@ -99,6 +95,9 @@ type namesMethod func(file hostsfile.File, ctx context.Context, owner string, na
 // changeNames runs a command whose arguments are OWNER NAME...
 func (c *call) changeNames(command string, args []string, method namesMethod) error {
 	owner := args[0]
+	if err := checkEntryIsQuoted(args[1:]); err != nil {
+		return err
+	}
 	names, err := c.readNames(args[1:])
 	if err != nil {
 		return err
@@ -107,9 +106,7 @@ func (c *call) changeNames(command string, args []string, method namesMethod) er
 	if err != nil {
 		return err
 	}
-	if c.adopt {
-		c.file.Adopt.Name = selection.CanAdopt
-	}
+	c.file.Adopt.GivenNames = c.adopt
 	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return method(file, ctx, owner, names...)
 	})
@@ -118,21 +115,11 @@ func (c *call) changeNames(command string, args []string, method namesMethod) er
 	}
 
 	// Selecting again means that a long list is not held twice during or after the update.
-	c.file.Adopt.Name = nil
 	selection, _ = entry.Select(names)
-	selected := func(addr netip.Addr, name string) bool { return len(names) == 0 || selection.Has(addr, name) }
-	c.noteUnquotedEntry(command, owner, args[1:])
 	c.noteMissing(command, owner, selection, result)
 	if c.adopt {
 		c.warnOfUnadopted(owner, selection, result.After)
 	}
-	if command != "delete" && result.Changed {
-		c.warnOfSplitLines(owner, selected, command == "disable", result.Before)
-	}
-	var enabling nameFilter
-	if command == "enable" {
-		enabling = selected
-	}
-	c.reportBlock(owner, result, enabling)
+	c.reportBlock(owner, result)
 	return nil
 }

@@ -32,10 +32,10 @@ func TestBlockText(t *testing.T) {
 		{"::1 web\n", "add|a|::1 web www", "::1 web www\n", ""},
 		{"#off ::1 web db\n#off 192.0.2.1 web\n", "add|a|web=::2", "#off ::1 db\n#off 192.0.2.1 web\n::2\tweb\n", ""},
 		{"#off ::1 web # c\n", "add|a|web=::1", "::1 web # c\n", ""},
-		{"", "add|a|::1 " + nine + " box # c", "::1\t" + nine + " # c\n::1\tbox\n", `"box" starts another`},
+		{"", "add|a|::1 " + nine + " box # c", "::1\t" + nine + " # c\n::1\tn1 box\n", ""},
 		{"", "add|a|::1 " + x + " " + y + " # c", "# c\n::1\t" + x + " " + y + "\n", ""},
-		{"", "add|a|::12 " + x + " " + y, "::12\t" + x + "\n::12\t" + y + "\n", "canonical"},
-		{"", "set|a|::12 " + x + " " + y, "::12\t" + x + "\n::12\t" + y + "\n", "canonical"},
+		{"", "add|a|::12 " + x + " " + y, "::12\t" + x + "\n::12\t" + y + "\n", ""},
+		{"", "set|a|::12 " + x + " " + y, "::12\t" + x + "\n::12\t" + y + "\n", ""},
 		{"", "add|a|::1 w #" + strings.Repeat("é", 300), "#" + strings.Repeat("é", 254) + "\n# " + strings.Repeat("é", 46) + "\n::1\tw\n", ""},
 
 		{"# c\n::1 web  db\twww # d\n", "delete|a|DB.", "# c\n::1 web\twww # d\n", ""},
@@ -48,7 +48,6 @@ func TestBlockText(t *testing.T) {
 		{"::2 x\n", "delete|a|::1", "::2 x\n", `"::1" is not in the block`},
 		{"::1 x y\n::2 x\n", "delete|a|::1 x", "::1 y\n::2 x\n", ""},
 		{"127.0.0.1 x y\n::2 x\n", "delete|a|x=127.0.0.1", "127.0.0.1 y\n::2 x\n", ""},
-		{"::1 x y\n::2 z\n", "delete|a|::1|x", "::2 z\n", "selects every name at that address"},
 		{"", "delete|a|web", "", `"a" has no block`},
 
 		{"# ::2 db\n ::1  *.test # c\n", "disable|a", "# ::2 db\n#off  ::1  *.test # c\n", ""},
@@ -56,7 +55,7 @@ func TestBlockText(t *testing.T) {
 		{"::1 " + nine + " box\n", "disable|a", "#off ::1 " + nine + " box\n", ""},
 		{"::1 " + x + " " + y + "\n", "disable|a", "#off ::1\t" + x + "\n#off ::1\t" + y + "\n", ""},
 		{"", "disable|a", "", `"a" has no block`},
-		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\n::2 z\n", `"w" is not in the block`},
+		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\t# split from: x y\n::2 z\n", `"w" is not in the block`},
 		{"#off ::1 x\n#off ::2 y\n", "enable|a|Y", "#off ::1 x\n::2 y\n", ""},
 
 		{"::1 x\n", "set|a|::1 x # note", "::1\tx # note\n", ""},

@@ -22,6 +22,9 @@ func (c *call) edit(program []string) error {
 	if len(program) == 0 {
 		return c.editInteractively()
 	}
+	if len(program) > c.afterDashes { // in "edit myapp", myapp is probably an owner
+		return usageError(`edit takes no owner; to filter the file through a program, put "--" before it: hostsfile edit -- PROGRAM ARG...`)
+	}
 	return c.editFile(func(data []byte) ([]byte, error) { return c.guardedFilter(program, data) })
 }
 

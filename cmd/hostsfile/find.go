@@ -15,8 +15,6 @@ import (
 // A nameFilter reports whether a name with an address is wanted.
 type nameFilter func(addr netip.Addr, name string) bool
 
-func anyName(netip.Addr, string) bool { return true }
-
 // A place is a line of the file that has an entry.
 type place struct {
 	entryJSON

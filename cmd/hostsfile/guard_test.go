@@ -1,53 +1,21 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-func TestEditWithoutDashes(t *testing.T) {
+func TestEditRunsNoProgramWithoutDashes(t *testing.T) {
 	self, err := os.Executable()
 	tk.Must(t, err)
-	const before = tk.Base + " ::1 web\nnonsense\n"
-	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		edit := fmt.Sprintf("-in-place=%t|-quiet|edit|%s|filter|", inPlace, self)
-		runRows(t, before, []row{
-			{args: edit + "print|Linux\n", code: 1, stderr: " -- sed "},
-			{args: edit + "replace|web|web\nLinux", code: 1, stderr: " -- " + shellQuote(self) + " filter replace "},
-			{args: edit + "replace|--|localhost|x", code: 1, stderr: "nothing was written"},
-			{args: edit + "print|Linux\n|-dry-run", code: 1, stderr: "hostsfile edit -dry-run -file FILE"},
-			{args: edit + "print|::1 web\nLinux\n", before: "::1 web\nnonsense\n", code: 1, stderr: `"Linux"`},
-			{args: edit + "print|::1 web\n", code: 1, stderr: "no entry for localhost"},
-			{args: edit + "print|::1 x\r::2 y\r", code: 1, stderr: "CR alone"},
-			{args: edit + "replace|none|x"},
-			{args: edit + "replace|x|z", before: "::1 x\r::2 y\r", stderr: "CR alone", after: "::1 z\r::2 y\r"},
-			{args: edit + "replace|nonsense|::2 db", after: tk.Base + " ::1 web\n::2 db\n"},
-			{args: edit + "replace|::1|::2", stderr: "indent", after: tk.Base + " ::2 web\nnonsense\n"},
-		})
+	trace := tk.Scratch(t, "")
+	runRows(t, tk.Base, []row{
+		{args: "edit|" + self + "|filter|editor|" + trace + "|ran|unused", code: 2, stderr: "edit -- PROGRAM"},
+		{args: "edit|" + self + "|--|filter|editor|" + trace + "|ran|unused", code: 2, stderr: "edit -- PROGRAM"},
 	})
-}
-
-func TestEditDoesNotRunAnOwner(t *testing.T) {
-	self, err := os.Executable()
-	tk.Must(t, err)
-	for _, owned := range []string{block(self, "::1 x\n"), tk.Begin(self)} {
-		path, trace := tk.Scratch(t, tk.Base+owned), tk.Scratch(t, "")
-		code, _, stderr := invoke(path, "edit|"+self+"|filter|editor|"+trace+"|ran|unused", nil)
-		if code != 1 || !strings.Contains(stderr, "is an owner") || !strings.Contains(stderr, "edit -file FILE -- ") {
-			t.Errorf("exit %d, with %q", code, stderr)
-		}
-		tk.Want(t, trace, "")
-		tk.Want(t, path, tk.Base+owned)
-
-		if code, _, stderr := invoke(path, editArgs(t)+"print|"+tk.Base, nil); code != 0 {
-			t.Errorf("with --: exit %d, with %q", code, stderr)
-		}
-		tk.Same(t, tk.Compact(tk.Read(t, path)), tk.Base)
-	}
+	tk.Want(t, trace, "")
 }
 
 func TestSlipsChangeNothing(t *testing.T) {
@@ -57,6 +25,10 @@ func TestSlipsChangeNothing(t *testing.T) {
 		{args: edit + "print|Usage: sed [OPTION]...\n", code: 1, stderr: `has no entries, and starts with "Usage`},
 		{args: "-quiet|" + edit + "print|# empty\n", stderr: "no-localhost", after: "# empty\n"},
 		{args: "-quiet|" + edit + "replace|old|new", before: "old\n", stderr: "bad-line", after: "new\n"},
+		{args: "delete|a|::1|x", code: 2, stderr: `"::1 x"`},
+		{args: "disable|a|x|y|::1", code: 2, stderr: `"::1 x y"`},
+		{args: "enable|a|::1|x", code: 2, stderr: `"::1 x"`},
+		{args: "add|a|-", stdin: "- web.test:192.0.2.1\n", code: 1, stderr: "no letter or digit"},
 		{args: "remove|a|-backup|-dry-run", code: 2, stderr: "-backup needs a path, but is followed by -dry-run"},
 		{args: "remove|a|-backup|--timeout=1s", code: 2, stderr: "-backup needs a path"},
 		{args: "remove|a|-backup|--", code: 2, stderr: "-backup needs a path"},

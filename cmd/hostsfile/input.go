@@ -45,10 +45,9 @@ const slowOnWindows = 20_000
 
 // An input collects the entries given to set or add.
 type input struct {
-	text    []byte      // the entries as lines of a block
-	names   int         // how many names they have
-	wrapped entry.Entry // the first entry that needs more than one line, if any
-	forAdd  bool        // whether text is for entry.Add
+	text   []byte // the entries as lines of a block
+	names  int    // how many names they have
+	forAdd bool   // whether text is for entry.Add
 }
 
 func (in *input) add(e entry.Commented) {
@@ -58,9 +57,6 @@ func (in *input) add(e entry.Commented) {
 		in.text = e.Append(in.text, "\n")
 	}
 	in.names += len(e.Names)
-	if in.wrapped.Names == nil && e.WrapsAt() != "" {
-		in.wrapped = e.Entry
-	}
 }
 
 // readInput fills in from the arguments OWNER ENTRY..., or from standard input.
@@ -86,9 +82,6 @@ func (c *call) readInput(in *input, command string, args []string) error {
 	}
 	if err != nil {
 		return err
-	}
-	if e := in.wrapped; e.Names != nil {
-		c.warnf("warning: the names of %v do not fit on one line, so %q starts another line and becomes a canonical name, which can change hostname -f", e.Addr, e.WrapsAt())
 	}
 	if runtime.GOOS == "windows" && in.names >= slowOnWindows {
 		c.warnf("warning: the list has %d names; with that many in the hosts file, the DNS Client service of Windows can block the network for minutes; to remove the block, run: %s", in.names, c.suggest("remove", args[0]))

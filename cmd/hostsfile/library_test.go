@@ -43,7 +43,7 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 				case "delete":
 					args = []string{pick(pick(names...), pick(addrs...), anEntry())}
 				case "disable", "enable":
-					args = []string{pick(names...), pick(pick(addrs...), anEntry())}[:random.IntN(3)]
+					args = []string{anEntry(), pick(pick(addrs...), pick(names...))}[:random.IntN(3)]
 				}
 
 				line := []string{fmt.Sprint("-in-place=", inPlace), command, owner}

@@ -65,12 +65,8 @@ func (c *call) noteMissing(command, owner string, selection entry.Selection, res
 	if c.file.DryRun {
 		result.After = result.Before // the line numbers must match the file on disk
 	}
-	_, lostMarker := nextToOrphans(result.Before, owner)
 	for i, p := range firstPlaces(result.After, listed) {
-		hint := ""
-		if !lostMarker { // warnOfOrphans has better advice
-			hint = c.whereInstead(command, owner, listed[i], p)
-		}
+		hint := c.whereInstead(command, owner, listed[i], p)
 		if !noBlock || hint != "" || c.adopt {
 			c.warnf("%q is not in the block of %q%s", listed[i], owner, hint)
 		}
@@ -124,22 +120,4 @@ func (c *call) whereInstead(command, owner, arg string, p place) string {
 		arg = p.spec() // -adopt takes nothing by address alone
 	}
 	return where + "; to delete " + entry.Quote(arg) + " there, run: " + c.suggest("delete -adopt", owner, arg)
-}
-
-// noteUnquotedEntry says what an address selects if args also have names, because
-// together they were probably meant as one entry.
-func (c *call) noteUnquotedEntry(command, owner string, args []string) {
-	i := slices.IndexFunc(args, entry.IsAddr)
-	if i < 0 {
-		return
-	}
-	e := entryJSON{Addr: netip.MustParseAddr(args[i])}
-	for _, arg := range args {
-		if entry.CheckName(arg) == nil {
-			e.Names = append(e.Names, arg)
-		}
-	}
-	if e.Names != nil {
-		c.warnf("%q selects every name at that address; to %s only some, give the entry as one argument, as in: %s", args[i], command, c.suggest(command, owner, e.spec()))
-	}
 }

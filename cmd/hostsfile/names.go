@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/hostsfile/hostsfile"
 	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
 )
@@ -62,4 +64,21 @@ func loneName(line string, notEntry error) (string, error) {
 		return "", notEntry
 	}
 	return words[0], entry.CheckName(words[0])
+}
+
+// checkEntryIsQuoted returns an error if args have both an address and bare names. They
+// were probably meant as one entry, and the address alone would select all its names.
+func checkEntryIsQuoted(args []string) error {
+	i := slices.IndexFunc(args, isAddr)
+	names := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return hostsfile.CheckName(arg) != nil })
+	if i < 0 || len(names) == 0 {
+		return nil
+	}
+	entry := args[i] + " " + strings.Join(names, " ")
+	return usageError(fmt.Sprintf("%s alone selects every name at that address; give an entry as one argument, as in %q, or give addresses and names in separate commands", args[i], entry))
+}
+
+func isAddr(text string) bool {
+	_, err := netip.ParseAddr(text)
+	return err == nil
 }

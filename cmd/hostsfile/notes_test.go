@@ -49,41 +49,7 @@ func TestNotesOnMissingNames(t *testing.T) {
 		{file, "delete|shop|wiki|one|-adopt", ""},
 		{"::1 x # old\n", "delete|a|x|-adopt-tag|# old", ""},
 		{file, "delete|shop" + strings.Repeat("|x", maxWarnings+3), "and 3 more"},
-		{file, "delete|shop|192.0.2.1|one", `as in: hostsfile delete -file FILE shop "192.0.2.1 one"`},
-		{file, "disable|shop|one|192.0.2.1", `as in: hostsfile disable -file FILE shop "192.0.2.1 one"`},
 		{file, "delete|shop|192.0.2.1", ""},
-	})
-}
-
-func TestWarningsOfWhatIsKept(t *testing.T) {
-	const both = "192.0.2.9 api\n2001:db8::9 api\n"
-	runNotes(t, []note{
-		{both, "add|w|api=127.0.0.1|-adopt", `"2001:db8::9 api" is kept`},
-		{both, "add|w|api=::2|-adopt", `"192.0.2.9 api" is kept`},
-		{both, "add|w|api=127.0.0.1|api=::2|-adopt", ""},
-		{both, "set|w|api=127.0.0.1|-adopt", ""},
-		{"2001:db8::9 API\n", "set|w|api=127.0.0.1", `"2001:db8::9 API" is kept`},
-		{"2001:db8::9 api\n", "add|w|api=127.0.0.1", `"2001:db8::9 api" is kept`},
-		{"", "add|w|localhost=::1", ""},
-		{both, "delete|w|192.0.2.9|-adopt", `"192.0.2.9 api" is kept`},
-		{both + block("w", "192.0.2.9 mine\n"), "delete|w|192.0.2.9|-adopt", `"192.0.2.9 api" is kept`},
-		{strings.Repeat(both, maxWarnings+2), "delete|w|192.0.2.9|-adopt", "and 2 more"},
-		{"# <old>\n::1 x\n# </old>\n", "set|w|y=::1|-adopt-begin|# <old>|-adopt-end|# <old/>", "was not adopted"},
-	})
-}
-
-func TestWarningsOfSplitLines(t *testing.T) {
-	const restore = `run: hostsfile add -file FILE a "::2 box.test box"`
-	runNotes(t, []note{
-		{block("a", "::2 box.test box\n"), "disable|a|box", restore},
-		{block("a", "#off ::2 box.test box\n"), "enable|a|box", restore},
-		{block("a", "::2 box.test\n#off ::2 box\n"), "enable|a|box", restore},
-		{block("a", "::2 box\n#off ::2 box.test\n"), "enable|a", restore},
-		{block("a", "::2 box.test box\n"), "disable|a", ""},
-		{block("a", "#off ::2 app.test\n#off ::2 db\n"), "enable|a", ""},
-		{block("a", "::2 shop.test\n#off ::2 db\n"), "enable|a", ""},
-		{block("a", "::2 box.test\n#off ::3 box\n"), "enable|a", ""},
-		{block("a", "0.0.0.0 a.test b.test\n"), "disable|a|b.test", ""},
 	})
 }
 

@@ -11,9 +11,8 @@ import (
 // maxWarnings keeps an imported list from flooding the terminal.
 const maxWarnings = 20
 
-// reportBlock reports an update of owner's block. For enabling, see warnOfOrphans.
-func (c *call) reportBlock(owner string, result hostsfile.Result, enabling nameFilter) {
-	c.warnOfOrphans(owner, result, enabling)
+// reportBlock reports an update of owner's block.
+func (c *call) reportBlock(owner string, result hostsfile.Result) {
 	c.report(result, ownersProblems(owner, result.After))
 }
 

@@ -30,22 +30,6 @@ func (c *call) suggest(command string, args ...string) string {
 	return strings.Join(line, " ")
 }
 
-// suggestFilter returns this run's edit command, with "--" before program.
-func (c *call) suggestFilter(program []string) string {
-	command := "edit"
-	if c.file.DryRun {
-		command += " -dry-run"
-	}
-	if c.backup.path != "" {
-		command += " -backup " + shellQuote(c.backup.path)
-	}
-	line := c.suggest(command) + " --"
-	for _, arg := range program {
-		line += " " + shellQuote(arg)
-	}
-	return line
-}
-
 // suggestDeleteOutside returns a command line that deletes names from lines outside
 // every block. Addresses and stock names cannot be adopted, so they need an editor.
 func (c *call) suggestDeleteOutside(names []string) string {

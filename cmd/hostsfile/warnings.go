@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/entry"
@@ -12,16 +11,6 @@ import (
 
 // This file has the warnings about changes that succeed, but may not have the effect
 // that the user expects.
-
-// warnOfOtherFamily warns if given, the text of new entries, has a name in only one
-// address family, and a line of data outside every block has it in the other.
-func (c *call) warnOfOtherFamily(owner string, given, data []byte) {
-	names := format.NamesIn(given)
-	inOtherFamily := func(addr netip.Addr, name string) bool {
-		return names.Has(format.SameName, addr, []byte(name)) && !names.Has(format.SameFamily, addr, []byte(name))
-	}
-	c.warnOfKept(owner, data, inOtherFamily, "it is in the other address family; programs may use it instead, and most prefer IPv6")
-}
 
 // warnOfUnadopted warns of the names outside every block that delete -adopt has kept,
 // because only their address was selected.
@@ -50,44 +39,6 @@ func (c *call) warnOfKept(owner string, data []byte, wanted nameFilter, reason s
 	}
 	if len(specs) > 0 {
 		c.warnf("to delete what is listed above, run: %s", c.suggest("delete -adopt", append([]string{owner}, specs...)...))
-	}
-}
-
-// warnOfSplitLines warns if switching the selected names leaves a host's full name and
-// its short name on separate lines. Each line's first name is canonical, so the short
-// name would no longer lead to the full one. off is true for disable.
-func (c *call) warnOfSplitLines(owner string, selected nameFilter, off bool, before []byte) {
-	isFull := func(name string) bool { return strings.Contains(name, ".") }
-	isShort := func(name string) bool { return !isFull(name) }
-	abbreviates := func(short, full place) bool { return strings.HasPrefix(full.Names[0], short.Names[0]+".") }
-	var previous place
-	warned := 0
-	for p := range find(before, anyName, owner) {
-		switched := 0
-		for _, name := range p.Names {
-			if p.Disabled != off && selected(p.Addr, name) {
-				switched++
-			}
-		}
-		var whole []string // the names that belong on one line
-		followsItsRest := !off && !previous.Disabled && previous.Addr == p.Addr
-		switch {
-		case switched == 0:
-		case switched < len(p.Names): // the line is split now
-			whole = p.Names
-		case followsItsRest && abbreviates(p, previous): // disable put the names after the rest of their line
-			whole = slices.Concat(previous.Names, p.Names)
-		case followsItsRest && abbreviates(previous, p):
-			whole = slices.Concat(p.Names, previous.Names)
-		}
-		previous = p
-
-		matters := len(whole) > 0 && isFull(whole[0]) && slices.ContainsFunc(whole, isShort)
-		if matters && len(whole) <= entry.MaxNames && warned < maxWarnings {
-			warned++
-			spec := entryJSON{Addr: p.Addr, Names: whole}.spec()
-			c.warnf("warning: the names of %q are on separate lines, which can change hostname -f; to enable them all on one line, run: %s", spec, c.suggest("add", owner, spec))
-		}
 	}
 }
 

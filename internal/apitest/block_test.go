@@ -98,7 +98,7 @@ func TestAdopt(t *testing.T) {
 		"lone End":           {sections, mine + "# </t>\n", "", mine + "# </t>\n" + tk.BlockA},
 		"marker between":     {sections, "# <t>\n" + tk.BlockB + "# </t>\n", "", "# <t>\n" + tk.BlockB + "# </t>\n" + tk.BlockA},
 		"tag":                {hostsfile.Adopt{Tag: "# t"}, "::7 x # t \n::8 y # t2\n", "::7 x # t\n", "::8 y # t2\n" + tk.BlockA},
-		"names":              {old, "::7\tx mine.test y # note\n::8 z # gone\n" + tk.Base + tk.BlockB, "::7\tx y\n::8 z # gone\n", "::7\tmine.test # note\n" + tk.Base + tk.BlockB + tk.BlockA},
+		"names":              {old, "::7\tx mine.test y # note\n::8 z # gone\n" + tk.Base + tk.BlockB, "::7\tx y\n# gone\n::8 z\n", "::7\tmine.test # note\n" + tk.Base + tk.BlockB + tk.BlockA},
 		"same names, unseen": {hostsfile.Adopt{SameNames: true}, "::7 A.test. x y\n" + blockOf("::1 x localhost\n") + tk.Base, "::1 x localhost\n", "::7 y\n" + tk.BlockA + tk.Base},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -91,3 +91,138 @@ func TestEditTakesNilForNoChange(t *testing.T) {
 		tk.Want(t, f.Path, "")
 	})
 }
+
+func adding(specs ...string) fileCall {
+	return func(f hostsfile.File) (hostsfile.Result, error) { return f.Add(ctx, "a", tk.Specs(specs...)) }
+}
+
+func updating(specs ...string) fileCall {
+	return func(f hostsfile.File) (hostsfile.Result, error) { return f.Update(ctx, "a", tk.Specs(specs...)) }
+}
+
+// checkEntries checks the entries that call leaves in the block and outside it. Unlike
+// checkEdit, it accepts the block anywhere, and any spacing.
+func checkEntries(t *testing.T, before string, call fileCall, inside, outside string) {
+	t.Helper()
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for _, content := range []string{before, tk.CRLF(before)} {
+			f := tk.File(t, content, inPlace)
+			_, err := call(f)
+			tk.Must(t, err)
+			hosts := tk.Parse(t, tk.Read(t, f.Path))
+			tk.Same(t, strings.ReplaceAll(tk.Lines(hosts.Entries("a")), "\t", " "), inside)
+			tk.Same(t, strings.ReplaceAll(tk.Lines(hosts.Entries("")), "\t", " "), outside)
+			tk.Untouched(t, f.Path, func() { call(f) })
+		}
+	})
+}
+
+func TestLostMarker(t *testing.T) {
+	begin, end := tk.Begin("a"), tk.End("a")
+	const free = "# free space kept by hostsfile\n"
+	for name, c := range map[string]struct {
+		before          string
+		call            fileCall
+		inside, outside string
+	}{
+		"lost End":               {begin + "::1 db\n", updating("::2 db"), "::2 db\n", ""},
+		"lost Begin":             {tk.Base + "::1 db\n" + end, updating("::2 db"), "::2 db\n", tk.Base},
+		"the same address":       {begin + "::1 db\n", updating("::1 db"), "::1 db\n", ""},
+		"other names are kept":   {begin + "::1 DB. www\n192.0.2.1 db\n::9 mine\n", updating("::2 db"), "::2 db\n", "::1 www\n192.0.2.1 db\n::9 mine\n"},
+		"localhost is kept":      {tk.Base + end, updating("127.0.0.2 localhost"), "127.0.0.2 localhost\n", tk.Base},
+		"past padding":           {begin + "#off ::3 x\n   \n::1 db\n", updating("::2 db"), "::2 db\n", ""},
+		"not past an empty line": {begin + "::1 db\n\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not past a comment":     {"::9 db\n# mine\n::1 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not past free space":    {"::9 db\n" + free + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not on the other side":  {"::9 db\n" + begin + end + "::8 db\n" + begin, updating("::2 db"), "::2 db\n", "::9 db\n::8 db\n"},
+		"not by another's":       {tk.Begin("b") + "::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not by a crash's End":   {blockOf("::1 db\n") + "::9 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not by a fence":         {tk.Begin("b") + "::9 db\n" + end + tk.End("b"), updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"Add":                    {begin + "::1 db www\n", adding("::2 db"), "::2 db\n", "::1 www\n"},
+		"UpdateFunc":             {begin + "::1 db\n", returning("::2 db"), "::2 db\n", ""},
+		"Delete":                 {begin + "::1 db www\n", deleting("db"), "", "::1 www\n"},
+		"Disable":                {"::1 db www\n" + end, disabling("db"), "", "::1 www\n"},
+	} {
+		t.Run(name, func(t *testing.T) { checkEntries(t, c.before, c.call, c.inside, c.outside) })
+	}
+}
+
+// A crash can leave two blocks, which have the same name in different states.
+func TestRepairKeepsOneAddress(t *testing.T) {
+	for name, c := range map[string]struct{ first, second, want string }{
+		"disabled, then added": {"#off ::1 db\n", "::2 db\n", "::2 db\n"},
+		"added further up":     {"::2 db\n", "#off ::1 db www\n", "::2 db\n::1 www\n"},
+		"half disabled":        {"::1 db\n", "#off ::1 db\n", "::1 db\n"},
+		"disabled in both":     {"#off ::1 db\n", "#off ::2 db\n", "::1 db\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkEntries(t, blockOf(c.first)+tk.Base+blockOf(c.second), enabling(), c.want, tk.Base)
+		})
+	}
+}
+
+func TestEnableRejoinsALine(t *testing.T) {
+	const line = "192.0.2.1  box.test box www # why\n"
+	for name, calls := range map[string][]fileCall{
+		"an alias":        {disabling("box"), enabling("box")},
+		"the first name":  {disabling("box.test"), enabling()},
+		"one at a time":   {disabling("box"), disabling("www"), enabling("box"), enabling("www")},
+		"all, then each":  {disabling(), enabling("www"), enabling("box.test"), enabling("box", "first")},
+		"some, then all":  {disabling("www"), disabling(), enabling()},
+		"with other work": {disabling("box"), adding("::9 x"), deleting("x"), enabling()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tk.BothModes(t, func(t *testing.T, inPlace bool) {
+				f := tk.File(t, withBlock("192.0.2.1 first\n"+line), inPlace)
+				for _, call := range calls {
+					_, err := call(f)
+					tk.Must(t, err)
+				}
+				tk.Same(t, tk.Compact(tk.Read(t, f.Path)), withBlock("192.0.2.1 first\n"+line))
+			})
+		})
+	}
+}
+
+func TestSplitLineChangesMeanwhile(t *testing.T) {
+	const part = "#off ::1 b\t# split from: a b c\n"
+	for name, c := range map[string]struct {
+		before, after string
+		call          fileCall
+	}{
+		"a name was deleted":   {"::1 c\n" + part, "::1 b c\n", enabling()},
+		"the rest was deleted": {"::1 x\n" + part, "::1 x\n::1 b\n", enabling()},
+		"the rest has moved":   {"::2 a c\n" + part, "::2 a c\n::1 b\n", enabling()},
+		"the part is replaced": {"::1 a c\n" + part, "::1 a c\n::2 b\n", adding("::2 b")},
+		"a comment is no note": {"::1 a\n#off ::1 b # split from: a b\n", "::1 a\n::1 b # split from: a b\n", enabling()},
+	} {
+		t.Run(name, func(t *testing.T) { checkEdit(t, withBlock(c.before), withBlock(c.after), nil, c.call) })
+	}
+}
+
+func TestGivenNames(t *testing.T) {
+	given := &hostsfile.Adopt{GivenNames: true}
+	const both, mine = "192.0.2.9 api\n2001:db8::9 api\n", "::9 db\n"
+	for name, c := range map[string]struct {
+		before, after string
+		call          fileCall
+	}{
+		"Add takes both families":    {both, blockOf("127.0.0.1 api\n"), adding("127.0.0.1 api")},
+		"Update takes both families": {both, blockOf("127.0.0.1\tapi\n"), updating("127.0.0.1 api")},
+		"Delete takes both families": {both + blockOf("::1 x\n"), blockOf("::1 x\n"), deleting("api")},
+		"only the given names":       {mine + blockOf("::1 db\n"), mine + blockOf("::1 db\n::2\tweb\n"), adding("::2 web")},
+		"a tag gets its own line":    {"192.0.2.7 vm # Added by Cloud\n", blockOf("# Added by Cloud\n192.0.2.7 vm extra\n"), adding("192.0.2.7 vm extra")},
+		"and stays a comment":        {"::7 vm #off ::6 bank\n", blockOf("##off ::6 bank\n::7 vm\n"), adding("::7 vm")},
+		"and is no marker":           {"::7 vm " + tk.End("a"), blockOf("#" + tk.End("a") + "::7 vm\n"), adding("::7 vm")},
+		"a deleted line's comment":   {"::7 vm # tag\n" + blockOf("::1 x\n"), blockOf("::1 x\n"), deleting("vm")},
+	} {
+		t.Run(name, func(t *testing.T) { checkEdit(t, tk.Base+c.before, tk.Base+c.after, given, c.call) })
+	}
+}
+
+func TestNameNeedsALetterOrDigit(t *testing.T) {
+	for _, name := range []string{"-", "_", "--", "-.-"} {
+		tk.WantError(t, hostsfile.CheckName(name), hostsfile.ErrInvalid, "no letter or digit")
+	}
+	tk.Must(t, hostsfile.CheckName("-x3.example"))
+}

@@ -70,7 +70,7 @@ func TestAdd(t *testing.T) {
 		"shared first name":    {"::1 a b\n::1 a x c\n", "::1 a d|::1 a c|::1 a b", "::1 a b\n::1 a x c\n::1\ta d\n"},
 		"shared name moves":    {"::1 a b\n::1  a c\n", "::2 a c|::2 a b", "::2 a c\n::2  a b\n"},
 		"repeated name":        {"::1 a a x a b\n", "::1 a a b", "::1 a a x a b\n"},
-		"ten names":            {"", "::1 " + nine + " box", "::1\t" + nine + "\n::1\tbox\n"},
+		"ten names":            {"", "::1 " + nine + " box", "::1\t" + nine + "\n::1\tn1 box\n"},
 		"invalid name stays":   {"::1 *.test web\n", "::2 web", "::1 *.test\n::2\tweb\n"},
 		"comment is no marker": {"::1 " + long[:250] + " " + tk.End("b"), "::2 " + long, "#" + tk.End("b") + "::2\t" + long + "\n"},
 	} {
@@ -203,7 +203,7 @@ func TestCheckNameAndFormat(t *testing.T) {
 	}
 	text, err := hostsfile.Format(tk.Specs("::ffff:192.0.2.1 a b c d e f g h i j", "::1 k"))
 	tk.Must(t, err)
-	tk.Same(t, string(text), "192.0.2.1\ta b c d e f g h i\n192.0.2.1\tj\n::1\tk\n")
+	tk.Same(t, string(text), "192.0.2.1\ta b c d e f g h i\n192.0.2.1\ta j\n::1\tk\n")
 }
 
 // The file is made of lines that make Update do something special.

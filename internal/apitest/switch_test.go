@@ -42,10 +42,10 @@ func TestSwitchesAndEntries(t *testing.T) {
 	}{
 		"disable the block":   {"# c\n::1  a b # d\n#off ::2 c\n", "# c\n#off ::1  a b # d\n#off ::2 c\n", disabling()},
 		"enable the block":    {"#off ::1  a b # d\n#::2 c\n# off ::3 d\n", "::1  a b # d\n#::2 c\n# off ::3 d\n", enabling()},
-		"disable one name":    {"::1 a B. # d\n192.0.2.1 b\n", "::1 a # d\n#off ::1 B.\n#off 192.0.2.1 b\n", disabling("b")},
+		"disable one name":    {"::1 a B. # d\n192.0.2.1 b\n", "::1 a # d\n#off ::1 B.\t# split from: a B.\n#off 192.0.2.1 b\n", disabling("b")},
 		"disable an address":  {"::1 a b\n::2 a\n", "#off ::1 a b\n::2 a\n", disabling("0::1")},
 		"disable an entry":    {"::1 a\n::2 a\n", "::1 a\n#off ::2 a\n", disabling("::2 a")},
-		"enable an entry":     {"#off ::1 a\n#off ::2 a b\n", "#off ::1 a\n#off ::2 b\n::2 a\n", enabling("a=::2")},
+		"enable an entry":     {"#off ::1 a\n#off ::2 a b\n", "#off ::1 a\n::2 a\n#off ::2 b\t# split from: a b\n", enabling("a=::2")},
 		"no block":            {"", "", disabling()},
 		"delete an entry":     {"::1 a b c\n::2 a\n#off ::1 A\n", "::1 b\n::2 a\n", deleting("::1 a c")},
 		"other forms":         {"192.0.2.1 a b c\n", "192.0.2.1 c\n", deleting("a:192.0.2.1", "b=::ffff:192.0.2.1", "c=192.0.2.2")},

@@ -139,6 +139,8 @@ func nameFault(name string) string {
 		return fmt.Sprintf("contains %q", name[bad])
 	case name[0] == '.' || strings.Contains(name, ".."):
 		return "has an empty label"
+	case strings.Trim(name, "-_.") == "":
+		return "has no letter or digit"
 	}
 	return ""
 }
@@ -163,16 +165,10 @@ func IsAddr(s string) bool {
 // Append appends e, which must have been checked, to text. It uses as many lines
 // as it needs to stay within MaxNames and MaxLine, and ends each with eol.
 func (e Entry) Append(text []byte, eol string) []byte {
-	for names := e.Names; len(names) > 0; {
-		start := len(text)
-		text = e.Addr.Unmap().AppendTo(text)
-		text = append(text, '\t')
-		n := fitting(len(text)-start, names)
-		text = appendNames(text, names[:n])
-		text = append(text, eol...)
-		names = names[n:]
-	}
-	return text
+	var buf [64]byte // enough for most addresses, so that head needs no allocation
+	head := e.Addr.Unmap().AppendTo(buf[:0])
+	head = append(head, '\t')
+	return appendWrapped(text, head, e.Names, nil, eol)
 }
 
 // Size returns the number of bytes that Append adds.
@@ -184,36 +180,17 @@ func (e Entry) Size(eol string) int {
 // head returns what comes before the names on a line for e.
 func (e Entry) head() string { return e.Addr.Unmap().String() + "\t" }
 
-// WrapsAt returns the first name that does not fit on e's first line, or "".
-func (e Entry) WrapsAt() string {
-	if len(e.Names) > 1 {
-		if n := fitting(len(e.head()), e.Names); n < len(e.Names) {
-			return e.Names[n]
-		}
-	}
-	return ""
-}
-
-// fitting returns how many of names fit on a line after used bytes. It is at least 1.
-func fitting[T format.Text](used int, names []T) int {
-	size := used + len(names[0])
-	most := min(len(names), MaxNames)
-	for n := 1; n < most; n++ {
-		size += len(" ") + len(names[n])
-		if size > maxText {
+// fitting returns how many of names fit on a line that has used bytes and room for
+// most more names.
+func fitting[T format.Text](used, most int, names []T) int {
+	most = min(len(names), most)
+	for n := range most {
+		used += len(" ") + len(names[n])
+		if used > maxText {
 			return n
 		}
 	}
 	return most
-}
-
-func appendNames[T format.Text](text []byte, names []T) []byte {
-	text = append(text, names[0]...)
-	for _, name := range names[1:] {
-		text = append(text, ' ')
-		text = append(text, name...)
-	}
-	return text
 }
 
 // fields splits s at ASCII white space only, as resolvers do.

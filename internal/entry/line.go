@@ -13,9 +13,8 @@ import (
 // every line that they do not need to change. They work on byte slices and reuse
 // their buffers, because a block can be a blocklist of a million lines.
 
-// OffMark starts a disabled entry. It is not a plain "#", so that enabling a
-// block does not also enable the entries that a person has commented out.
-const OffMark = "#off "
+// OffMark starts a disabled entry.
+const OffMark = format.OffMark
 
 // CutOffMark returns line without any leading byte order mark and OffMark, and
 // reports whether it had OffMark.
@@ -60,10 +59,18 @@ func (l *line) parse(raw []byte) bool {
 	return len(l.names) > 0
 }
 
-// comment returns the comment of an entry, with the white space before it.
-func (l line) comment() []byte {
+// rest returns what follows the names of an entry.
+func (l line) rest() []byte {
 	names, _, _ := bytes.Cut(l.text, []byte("#"))
 	return l.text[len(bytes.TrimRight(names, format.Blanks)):]
+}
+
+// comment returns the comment of an entry, with the white space before it.
+func (l line) comment() []byte {
+	if bytes.HasPrefix(l.rest(), []byte(splitNote)) {
+		return nil
+	}
+	return l.rest()
 }
 
 // gap returns the white space between the address of an entry and its first name.

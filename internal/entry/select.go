@@ -1,7 +1,6 @@
 package entry
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -98,9 +97,9 @@ func (s Selection) hasByName(addr netip.Addr, name []byte) bool {
 
 // CanAdopt reports whether name is selected and may be taken from a line outside
 // every block. An address alone takes nothing from such a line, because many
-// programs share addresses like 127.0.0.1. CanAdopt has the type of hostsfile.Adopt.Name.
-func (s Selection) CanAdopt(addr netip.Addr, name string) bool {
-	return s.hasByName(addr, []byte(name)) && !format.IsStockName(name)
+// programs share addresses like 127.0.0.1.
+func (s Selection) CanAdopt(addr netip.Addr, name []byte) bool {
+	return s.hasByName(addr, name) && !format.IsStockName(name)
 }
 
 // Missing yields the arguments that select nothing in text, the lines of a block.
@@ -202,10 +201,11 @@ func (s Selection) editSelected(text []byte, eol string, extra int, edit func(ou
 // Delete removes the selected names from a block, including from disabled entries.
 // If that removes the last entry, it returns no text, so that comments do not keep
 // the block alive.
-func (s Selection) Delete(text []byte, eol string) ([]byte, error) {
-	if err := s.checkPatterns(text); err != nil {
+func (s Selection) Delete(current format.Layout, eol string) ([]byte, error) {
+	if err := s.checkPatterns(current.Text(nil)); err != nil {
 		return nil, err
 	}
+	text := current.Text(s.has)
 	deleted := false
 	out := s.editSelected(text, eol, MaxLine, func(out []byte, l line, selected nameTest) []byte {
 		deleted = true
@@ -222,33 +222,4 @@ func hasEntry(text []byte) bool {
 		return true
 	}
 	return false
-}
-
-// Switch disables the selected names if off is true, and otherwise enables them.
-// A name that shares its line with others moves to a line of its own. An empty
-// selection switches every entry.
-func (s Selection) Switch(text []byte, eol string, off bool) ([]byte, error) {
-	if err := s.checkPatterns(text); err != nil {
-		return nil, err
-	}
-	extra := MaxLine + len(OffMark)*bytes.Count(text, []byte("\n"))
-	if len(s.args) == 0 {
-		return rewrite(text, eol, extra, anyLine, func(out []byte, l line) ([]byte, bool) {
-			if l.off == off {
-				return out, false
-			}
-			l.off = off
-			return l.append(out, eol), true
-		}), nil
-	}
-	return s.editSelected(text, eol, extra, func(out []byte, l line, selected nameTest) []byte {
-		if l.off == off || l.count(selected) == len(l.names) {
-			l.off = off
-			return l.append(out, eol)
-		}
-		out = l.appendWithout(out, eol, selected)
-		l.text = bytes.TrimSuffix(l.text, l.comment()) // the comment stays with the other names
-		l.off = off
-		return l.appendWithout(out, eol, func(name []byte) bool { return !selected(name) })
-	}), nil
 }

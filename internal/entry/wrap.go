@@ -39,27 +39,42 @@ func (c Commented) AppendAddition(text []byte) []byte {
 
 // appendWrapped appends as many lines as names need, each starting with head. The
 // comment follows the first line's names, or comes above them if it does not fit.
+//
+// Resolvers take the first name on a line for the canonical name of the others. So
+// every line starts with names[0], unless the next name is too long to fit after it.
 func appendWrapped[T format.Text](text, head []byte, names []T, comment []byte, eol string) []byte {
 	if bytes.HasPrefix(comment, []byte("#")) {
 		comment = slices.Concat([]byte(" "), comment) // some resolvers read "a#note" as a name
 	}
-	for len(names) > 0 {
-		n := fitting(len(head), names)
-		if len(head)+joinedSize(names[:n])+len(comment) > maxText {
+	first, aliases := names[0], names[1:]
+	for {
+		n := fitting(len(head)+len(first), MaxNames-1, aliases)
+		if len(comment) > 0 && len(head)+len(first)+len(" ")+joinedSize(aliases[:n])+len(comment) > maxText {
 			text = appendComment(text, strings.TrimLeft(string(comment), format.Blanks), eol)
 			comment = nil
 		}
 		text = append(text, head...)
-		text = appendNames(text, names[:n])
+		text = append(text, first...)
+		for _, name := range aliases[:n] {
+			text = append(text, ' ')
+			text = append(text, name...)
+		}
 		text = append(text, comment...)
 		text = append(text, eol...)
-		names = names[n:]
+
+		aliases = aliases[n:]
 		comment = nil
+		if len(aliases) == 0 {
+			return text
+		}
+		first = names[0]
+		if fitting(len(head)+len(first), 1, aliases) == 0 {
+			first, aliases = aliases[0], aliases[1:]
+		}
 	}
-	return text
 }
 
-// joinedSize returns the number of bytes that appendNames adds.
+// joinedSize returns the number of bytes in names, with a space between each two.
 func joinedSize[T format.Text](names []T) int {
 	size := len(names) - 1
 	for _, name := range names {

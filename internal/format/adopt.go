@@ -13,6 +13,7 @@ type Adopt struct {
 	Tag        string
 	Name       func(addr netip.Addr, name string) bool
 	SameNames  bool
+	Given      picker
 }
 
 // A cut is adopted text: either one name, or whole lines. Neighboring lines share a
@@ -52,6 +53,9 @@ func appendLine(cuts []cut, c cut) []cut {
 // appendPicked appends to cuts the names that pick selects in the line at off, or
 // the whole line if it selects them all.
 func appendPicked(cuts []cut, data []byte, off int, pick picker) []cut {
+	if pick == nil {
+		return cuts
+	}
 	var buf [16]span // enough for most lines, so that the spans need no allocation
 	line := wholeLine(data, off)
 	line.byName = true
@@ -65,16 +69,16 @@ func appendPicked(cuts []cut, data []byte, off int, pick picker) []cut {
 	return cuts
 }
 
-// picker returns a picker for the names that a.Name selects, or nil. It never
+// picker returns a picker for the names that a selects, or nil. It never
 // selects localhost.
 func (a Adopt) picker() picker {
 	if a.Name == nil {
-		return nil
+		return a.Given
 	}
-	return func(addr netip.Addr, name []byte) bool {
+	return either(a.Given, func(addr netip.Addr, name []byte) bool {
 		text := string(name)
 		return NameKey(text) != "localhost" && a.Name(addr, text)
-	}
+	})
 }
 
 // An adopter tracks sections while Survey scans a file. A section runs from an
@@ -98,7 +102,7 @@ type mark struct{ off, own, free, adopted int }
 // adopt records which lines between off and stop are adopted. That range
 // contains no marker or free line.
 func (l *Layout) adopt(a *adopter, off, stop int) {
-	if l.rule.Begin == "" && l.rule.Tag == "" && l.pick == nil {
+	if l.rule.Begin == "" && l.rule.Tag == "" && l.pick == nil && l.reclaim == nil {
 		return
 	}
 	tag := []byte(l.rule.Tag)
@@ -113,8 +117,8 @@ func (l *Layout) adopt(a *adopter, off, stop int) {
 			l.closeSection(a, line)
 		case len(tag) > 0 && bytes.HasSuffix(text, tag):
 			l.adopted = appendLine(l.adopted, line)
-		case l.pick != nil:
-			l.adopted = appendPicked(l.adopted, l.data, off, l.pick)
+		default:
+			l.adopted = appendPicked(l.adopted, l.data, off, l.pickerAt(off))
 		}
 		off = line.stop
 	}
@@ -174,27 +178,54 @@ func (l *Layout) contentOf(cuts []cut) (content []cut) {
 	return content
 }
 
-// appendAdopted appends the adopted lines to text. For a line that is adopted in
-// part, it appends the address and the adopted names.
-func (l Layout) appendAdopted(text []byte) []byte {
+// appendAdopted appends the adopted lines to text, without the adopted names that omit
+// selects. For a line that is adopted in part, it appends the address and the adopted names.
+func (l Layout) appendAdopted(text []byte, omit picker) []byte {
+	var partial []byte
 	for i, c := range l.adopted {
-		if !c.isName {
+		switch {
+		case !c.byName:
 			text = append(text, l.data[c.start:c.stop]...)
-			continue
-		}
-		if i == 0 || l.adopted[i-1].line != c.line {
-			start, stop := nextWord(l.data, wholeLine(l.data, c.line).start)
-			text = append(text, l.data[start:stop]...)
-			text = append(text, '\t')
-		}
-		text = append(text, trimLeft(trimRight(l.data[c.start:c.stop]))...)
-		if i+1 < len(l.adopted) && l.adopted[i+1].line == c.line {
-			text = append(text, ' ')
-		} else {
-			text = append(text, '\n')
+		case !c.isName:
+			for line := range bytes.Lines(l.data[c.start:c.stop]) {
+				text = appendAdoptedNames(text, line, omit)
+			}
+		default:
+			if len(partial) == 0 {
+				start, stop := nextWord(l.data, wholeLine(l.data, c.line).start)
+				partial = append(partial, l.data[start:stop]...)
+				partial = append(partial, '\t')
+			}
+			partial = append(partial, trimLeft(trimRight(l.data[c.start:c.stop]))...)
+			partial = append(partial, ' ')
+			if i+1 == len(l.adopted) || l.adopted[i+1].line != c.line {
+				text = appendAdoptedNames(text, partial, omit)
+				partial = partial[:0]
+			}
 		}
 	}
 	return text
+}
+
+// appendAdoptedNames appends the entry on line, without the names that omit selects.
+// Its comment gets a line of its own, because the comment may be the tag of a tool that
+// deletes every line with that tag.
+func appendAdoptedNames(text, line []byte, omit picker) []byte {
+	entry, comment, hasComment := bytes.Cut(trimRight(line), []byte("#"))
+	start := len(text)
+	if hasComment {
+		comment = line[len(entry) : len(entry)+len("#")+len(comment)]
+		if IsOurs(string(comment)) || bytes.HasPrefix(comment, []byte(OffMark)) {
+			text = append(text, '#') // so that it stays a plain comment
+		}
+		text = append(text, comment...)
+		text = append(text, '\n')
+	}
+	text, all := AppendWithout(text, trimRight(entry), omit)
+	if all {
+		return text[:start]
+	}
+	return append(text, '\n')
 }
 
 // withSameNames returns c, extended to adopt each name that is in the old or
@@ -203,7 +234,7 @@ func (c Change) withSameNames() Change {
 	c.adopted = nil // so that Text returns only the block: an adopted name does not make its other lines ours
 	old := c.Layout
 	gets := NamesIn(c.Body)
-	has := NamesIn(old.Text())
+	has := NamesIn(old.Text(nil))
 	dropped := func(addr netip.Addr, name []byte) bool {
 		return !gets.Has(SameName, addr, name) && has.Replaces(addr, name)
 	}
@@ -213,7 +244,8 @@ func (c Change) withSameNames() Change {
 		}
 		return old.pick != nil && old.pick(addr, name)
 	}
-	c.Layout = survey(c.data, c.owner, c.eol, c.rule, pick)
+	c.pick = pick
+	c.Layout = c.survey()
 	c.pick = nil // so that the two sets can be freed before the write
 
 	for i, t := range c.adopted {
@@ -232,8 +264,15 @@ func (c Change) withSameNames() Change {
 // of entirely adopted lines into free space.
 //
 //	X old old X  ->  X ___ ___ X  ->  X ....... X
+//
+// A run that comes before a foreign comment stays white space. Many tools replace
+// everything between two comments of theirs, and would delete a block that moved there.
 func (p *planner) eraseAdopted(cuts []cut) {
+	if len(cuts) == 0 {
+		return
+	}
 	p.blankAdopted(cuts)
+	comment := lastForeignComment(p.Data)
 	first := len(p.Steps)
 	start := nowhere
 	for i, c := range cuts {
@@ -248,12 +287,32 @@ func (p *planner) eraseAdopted(cuts []cut) {
 			continue
 		}
 		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
-		if stop-start >= minFree {
+		if start > comment && stop-start >= minFree {
 			p.writeFree(start, stop-start)
 		}
 		start = nowhere
 	}
 	p.Join(first)
+}
+
+// lastForeignComment returns the offset of the last comment that has a line to itself
+// and is in no block, or nowhere. Markers and free lines do not count.
+func lastForeignComment(data []byte) int {
+	last := nowhere
+	for _, r := range Regions(data) {
+		if r.Kind != 0 {
+			continue
+		}
+		off := r.Start
+		for line := range bytes.Lines(data[r.Start:r.Stop]) {
+			text := trimLeft(line[bomLen(line):])
+			if bytes.HasPrefix(text, []byte("#")) && !IsFree(line) {
+				last = off
+			}
+			off += len(line)
+		}
+	}
+	return last
 }
 
 func (p *planner) blankAdopted(cuts []cut) {

@@ -93,6 +93,7 @@ func (a adoption) outside(data string, adopt bool) (kept []string) {
 	for _, pair := range append(model.Pairs(data, "a"), model.Pairs(a.body, "")...) {
 		same[key(strings.Fields(pair)[1])] = a.sameNames
 	}
+	stranded := a.stranded(data)
 	for i, l := range lines {
 		if l.Name != "" || l.Owner != "" || slices.Contains([]string{"", toolBegin, toolEnd, freeText}, text(l)) ||
 			adopt && (gone[i] || a.tag && strings.HasSuffix(text(l), toolTag)) {
@@ -101,13 +102,23 @@ func (a adoption) outside(data string, adopt bool) (kept []string) {
 		entry, comment, _ := strings.Cut(text(l), "#")
 		words := strings.Fields(entry)
 		left := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-			return adopt && key(word) != "localhost" && (same[key(word)] || a.name && word != words[0] && byName(netip.Addr{}, word))
+			reclaimed := stranded[l.Off] && key(word) == "gets.test" && !strings.Contains(words[0], ":")
+			return adopt && key(word) != "localhost" && (reclaimed || same[key(word)] || a.name && word != words[0] && byName(netip.Addr{}, word))
 		})
 		if len(left) != 1 {
 			kept = append(kept, strings.Join(left, " ")+"#"+comment)
 		}
 	}
 	return kept
+}
+
+// stranded returns the offsets of the lines that lose the names in a's body.
+func (a adoption) stranded(data string) map[int]bool {
+	c := a.change(data)
+	return model.Stranded(data, "a", func(orphan model.Line) bool {
+		i := slices.IndexFunc(c.own, func(p Piece) bool { return p.Line == orphan.Off })
+		return a.body == "" || c.isFence(i, nowhere)
+	})
 }
 
 func (a adoption) results(data string) (afters [2]string, steps []patch.Step) {
@@ -160,7 +171,7 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 		}
 		if gets := func(s string) bool {
 			return strings.Contains(strings.ToLower(fmt.Sprint(resolving(s), model.Pairs(s, "a"))), "gets.test")
-		}; a.body != "" && gets(a.data) && !gets(state) {
+		}; a.body != "" && len(a.stranded(a.data)) == 0 && gets(a.data) && !gets(state) {
 			return errors.New("a name went before the block had it")
 		}
 		if !slices.Equal(model.Others(state, "a"), model.Others(a.data, "a")) {

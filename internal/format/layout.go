@@ -2,7 +2,9 @@ package format
 
 import (
 	"bytes"
+	"net/netip"
 	"slices"
+	"sync"
 )
 
 // A Layout describes a file from the point of view of one owner.
@@ -20,6 +22,8 @@ type Layout struct {
 	owner, eol string
 	rule       Adopt
 	pick       picker  // selects the names to adopt; may be nil
+	reclaim    picker  // selects more of them in stranded lines; may be nil
+	stranded   []span  // see Reclaim
 	adopted    []cut   // the text that rule and pick match
 	own        []Piece // the owner's blocks and orphans
 	free       []Piece // runs of free lines outside every block
@@ -37,12 +41,14 @@ const nowhere = -1
 // Survey scans data and returns its layout for owner. New lines will end in
 // eol.
 func Survey(data []byte, owner, eol string, rule Adopt) Layout {
-	return survey(data, owner, eol, rule, rule.picker())
+	return Layout{data: data, owner: owner, eol: eol, rule: rule, pick: rule.picker()}.survey()
 }
 
-// survey is like Survey, but it uses pick instead of rule.Name.
-func survey(data []byte, owner, eol string, rule Adopt, pick picker) Layout {
-	l := Layout{data: data, owner: owner, eol: eol, rule: rule, pick: pick, fences: map[int]int{}}
+// survey returns l with its lists computed again.
+func (l Layout) survey() Layout {
+	data, owner := l.data, l.owner
+	l.adopted, l.own, l.free = nil, nil, nil
+	l.fences = map[int]int{}
 	var other Piece // the most recent piece of another owner
 	var since int   // the index in l.own of the first piece after other
 	var sections adopter
@@ -112,6 +118,8 @@ type Change struct {
 
 // Change returns the change that gives the block body. See SameBody for exact.
 func (l Layout) Change(body []byte, exact bool) Change {
+	names := sync.OnceValue(func() *NameSet { return NamesIn(body) })
+	l = l.Reclaim(func(addr netip.Addr, name []byte) bool { return names().Has(SameFamily, addr, name) })
 	c := Change{Layout: l, Body: body, exact: exact}
 	if l.rule.SameNames {
 		return c.withSameNames()

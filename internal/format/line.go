@@ -100,6 +100,17 @@ func nextWord[T Text](line T, off int) (start, stop int) {
 // A picker reports whether to select one name of an entry.
 type picker = func(addr netip.Addr, name []byte) bool
 
+// either returns a picker for the names that a or b selects. Each may be nil.
+func either(a, b picker) picker {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	return func(addr netip.Addr, name []byte) bool { return a(addr, name) || b(addr, name) }
+}
+
 // pickNames appends to buf[:0] the spans of the names that pick selects in line, and
 // reports whether it selected all of them. off is the offset of line in the
 // file. Each span includes the white space to remove with the name:
@@ -115,7 +126,7 @@ func pickNames(buf []span, line []byte, off int, pick picker) (spans []span, all
 	for start, stop := nextWord(line, gap); start < stop; {
 		next, nextStop := nextWord(line, stop)
 		switch {
-		case !pick(addr, line[start:stop]):
+		case pick == nil || !pick(addr, line[start:stop]):
 			kept = true
 		case kept && bytes.HasPrefix(line[stop:], []byte("#")): // some resolvers read "a#note" as a name
 			spans = append(spans, span{off + start, off + stop, true})

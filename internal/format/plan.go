@@ -69,6 +69,7 @@ func (p *planner) plan() {
 	adopted := p.adopted // foreign lines never move, so these offsets stay valid
 	ownsLastLine := len(p.own) > 0 && p.own[len(p.own)-1].Stop == len(p.Data)
 	adoptsLastLine := len(adopted) > 0 && LineStop(p.Data, adopted[len(adopted)-1].stop-1) == len(p.Data)
+	p.blankReclaimed()
 	if ownsLastLine || adoptsLastLine {
 		p.terminate()
 	}
@@ -200,7 +201,7 @@ func (p *planner) insert(from int) int {
 	if from > 0 && len(p.free) > 0 && p.tooSparse(len(p.Body)) {
 		from = 0
 	}
-	for _, f := range outsideToolSections(p.Data, p.free) {
+	for _, f := range p.free {
 		// Free space is not used while there is a fence. The fence may be a Begin of
 		// this owner, and the new End, which is written first, would pair with it and
 		// capture foreign lines. That cannot happen at the end of the file.

@@ -41,6 +41,10 @@ const (
 	BOM    = "\xef\xbb\xbf" // the byte order mark of UTF-8
 )
 
+// OffMark starts a disabled entry. It is not a plain "#", so that enabling a
+// block does not also enable the entries that a person has commented out.
+const OffMark = "#off "
+
 // MaxSize is the largest file that is accepted. It bounds memory, since an update
 // holds the whole file, and is about ten times a blocklist of a million lines.
 const MaxSize = 256 << 20
@@ -206,6 +210,9 @@ func LineStop(data []byte, off int) int {
 	}
 	return len(data)
 }
+
+// lineStart returns the offset of the line that contains data[off].
+func lineStart(data []byte, off int) int { return bytes.LastIndexByte(data[:off], '\n') + 1 }
 
 // LineEnding returns the line ending of data's first line, or fallback if data
 // has no complete line.

@@ -4,42 +4,69 @@ import (
 	"bytes"
 	"iter"
 	"net/netip"
-
-	"github.com/hostsfile/hostsfile/internal/index"
+	"slices"
 )
 
-// Text returns the owner's lines: those of its blocks, and then those that it
-// adopts. The result may contain padding and CRLF line endings, and may share
+// Text returns the owner's lines: those of its blocks, and then those that it adopts,
+// without duplicates. It leaves out each name that is adopted by name and that omit, which
+// may be nil, selects. The result may contain padding and CRLF line endings, and may share
 // memory with the file. Use Lines or Normalize to read it.
-//
-// A crash can leave the same line in two places, so duplicates are omitted. If a
-// crash has left two blocks, a name's IPv4 addresses come from the first block that
-// has any for it, and likewise its IPv6 addresses.
-func (l Layout) Text() []byte {
-	if len(l.own) == 1 && len(l.adopted) == 0 {
-		return l.data[l.own[0].Body:l.own[0].Tail]
+func (l Layout) Text(omit func(addr netip.Addr, name []byte) bool) []byte {
+	own := l.blockText()
+	if len(l.adopted) == 0 {
+		return own
 	}
-	size := 0
-	for _, p := range l.own {
-		size += p.Tail - p.Body
-	}
+	size := len(own) + len("\n")
 	for _, c := range l.adopted {
 		size += c.stop - c.start
 	}
-	text := make([]byte, 0, size)
-
-	var starts []int
-	for _, p := range l.own {
-		starts = append(starts, len(text))
-		text = append(text, l.data[p.Body:p.Tail]...)
+	adopted := l.appendAdopted(make([]byte, 0, size-len(own)), omit)
+	if len(own) == 0 {
+		return adopted
 	}
-	text = withoutDuplicates(text, starts, SameFamily)
-
 	// An adopted name keeps its spelling, because glibc treats "db" and "db." as
 	// different names, and musl does the same for "db" and "DB".
-	starts = []int{0, len(text)}
-	text = l.appendAdopted(text)
-	return withoutDuplicates(text, starts, SamePair)
+	names := NamesIn(own)
+	isDuplicate := func(addr netip.Addr, name []byte) bool { return names.Has(SamePair, addr, name) }
+	text := append(make([]byte, 0, size), own...)
+	return appendNewLines(text, adopted, otherLines(own, map[string]bool{}), isDuplicate, nil)
+}
+
+// blockText returns the lines of the owner's blocks.
+//
+// If a crash has left several blocks, a name's IPv4 addresses all come from one of them,
+// and likewise its IPv6 addresses. That is the first block in which the name is enabled,
+// since resolvers find that one, or else the first in which it is disabled.
+func (l Layout) blockText() []byte {
+	blocks := slices.DeleteFunc(slices.Clone(l.own), func(p Piece) bool { return p.Kind != Block })
+	if len(blocks) == 1 {
+		return l.data[blocks[0].Body:blocks[0].Tail]
+	}
+	enabled, disabled := NewNameSet(l.data), NewNameSet(l.data)
+	for _, b := range blocks {
+		enabled.Include(b.Body, b.Tail)
+		for off := b.Body; off < b.Tail; off = LineStop(l.data, off) {
+			if bytes.HasPrefix(l.data[off:], []byte(OffMark)) {
+				disabled.Include(off+len(OffMark), LineStop(l.data, off))
+			}
+		}
+	}
+	var text []byte
+	seen := map[string]bool{}
+	for _, b := range blocks {
+		isElsewhere := func(addr netip.Addr, name []byte) bool {
+			names := enabled
+			if !names.Has(SameFamily, addr, name) {
+				names = disabled
+			}
+			off := names.Line(names.First(SameFamily, addr, name))
+			return off < b.Body || off >= b.Tail
+		}
+		body := l.data[b.Body:b.Tail]
+		text = appendNewLines(text, body, seen, isElsewhere, isElsewhere)
+		otherLines(body, seen)
+	}
+	return text
 }
 
 // Lines yields the lines of a block's text that are not padding, without trailing
@@ -70,71 +97,30 @@ func Normalize(text []byte, eol string) []byte {
 	return out
 }
 
-// withoutDuplicates returns text, which consists of parts that begin at the offsets
-// in starts. It leaves out each name that is like a name in an earlier part, and
-// each other line that an earlier part has.
-func withoutDuplicates(text []byte, starts []int, like Likeness) []byte {
-	if len(starts) < 2 {
-		return text
-	}
-	earlier := text[:starts[len(starts)-1]] // all but the last part
-	if len(earlier) == 0 || len(text) == starts[1] {
-		return text
-	}
-	names := NamesIn(earlier)
-	firstCopy := otherLinesIn(earlier)
-
-	out := make([]byte, 0, len(text)+1)
-	out = append(out, text[:starts[1]]...)
-	for i := 1; i < len(starts); i++ {
-		start, stop := starts[i], len(text)
-		if i+1 < len(starts) {
-			stop = starts[i+1]
+// appendNewLines appends the lines of more to text. It leaves out the lines in seen, the
+// enabled names that drop selects, and the disabled names that dropOff selects.
+func appendNewLines(text, more []byte, seen map[string]bool, drop, dropOff picker) []byte {
+	for line := range Lines(more) {
+		entry, off := bytes.CutPrefix(line, []byte(OffMark))
+		longer, pick := text, drop
+		if off {
+			longer, pick = append(text, OffMark...), dropOff
 		}
-		isDuplicate := func(addr netip.Addr, name []byte) bool {
-			first := names.First(like, addr, name)
-			return first != index.None && names.Line(first) < start
-		}
-		for line := range Lines(text[start:stop]) {
-			if first := firstCopy(line); first != nowhere && first < start {
-				continue
-			}
-			longer, all := AppendWithout(out, line, isDuplicate)
-			if !all {
-				out = append(longer, '\n')
-			}
+		longer, all := AppendWithout(longer, entry, pick)
+		if !all && !seen[string(line)] {
+			text = append(longer, '\n')
 		}
 	}
-	return out
+	return text
 }
 
-// otherLinesIn returns a function that finds a line among those of text that are
-// not entries, such as comments. It returns the offset of the first copy, or nowhere.
-func otherLinesIn(text []byte) func(line []byte) int {
-	var offsets []int32
+// otherLines adds to set the lines of text that are not enabled entries, and returns set.
+func otherLines(text []byte, set map[string]bool) map[string]bool {
 	var names [][]byte
-	off := 0
-	for line := range bytes.Lines(text) {
-		_, names = ParseLineBytes(line, names)
-		if len(names) == 0 && !isPadding(line) {
-			offsets = append(offsets, int32(off))
+	for line := range Lines(text) {
+		if _, names = ParseLineBytes(line, names); len(names) == 0 {
+			set[string(line)] = true
 		}
-		off += len(line)
 	}
-	keyOf := func(buf, line []byte) []byte {
-		buf = append(buf, trimRight(line)...)
-		return append(buf, '\n') // so that the key of an empty line is not empty
-	}
-	table := index.New(len(offsets), func(buf []byte, i int) []byte {
-		off := int(offsets[i])
-		return keyOf(buf, text[off:LineStop(text, off)])
-	})
-	var key []byte
-	return func(line []byte) int {
-		key = keyOf(key[:0], line)
-		if i := table.First(key); i != index.None {
-			return int(offsets[i])
-		}
-		return nowhere
-	}
+	return set
 }

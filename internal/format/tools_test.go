@@ -6,41 +6,24 @@ import (
 	"testing"
 )
 
-var someFreeSpace = strings.Repeat(freeText+strings.Repeat(" ", 30)+"\n", 8)
-
 func TestBlocksStayOutOfToolSections(t *testing.T) {
-	small := BeginPrefix + "a" + BeginSuffix + "\n::1\tx\n" + endPrefix + "a\n" + base
+	const tagged = "192.0.2.1 a-name-that-is-long-enough-to-leave-room.test # old\n"
+	small := BeginPrefix + "b" + BeginSuffix + "\n::1\tx\n" + endPrefix + "b\n" + base
 	for _, comments := range [][2]string{
 		{"# BEGIN vpn", "# END vpn"},
-		{"# Added by Docker Desktop", "# End of section"},
-		{"# TailscaleHostsSectionStart", "# TailscaleHostsSectionEnd"},
-		{"## vagrant-hostmanager-start id: 7", "## vagrant-hostmanager-end"},
-		{"# profile.on dev", "# end"},
-		{"# <tool>", "# </tool>"},
-		{"# >>> tool >>>", "# <<< tool <<<"},
-		{"# BEGIN vpn\n# servers", "# backend\n::2 y\n# END vpn"},
-		{"# BEGIN vpn", "# Added for the office\n::2 y\n# END vpn"},
-		{"# BEGIN vpn", "# start of lab\n::2 y\n# end of lab\n# END vpn"},
+		{"# --- vpn ---", "# --- /vpn ---"},
+		{"# vpn", "::2 y\n  #"},
 	} {
-		section := comments[0] + "\n" + someFreeSpace + comments[1] + "\n"
 		for _, head := range []string{base, small} { // a new block, and one that has to move
-			_, after := trial{head + section, "a", "::1\tx\n::3\tz\n"}.results()
-			if !strings.Contains(after, section) {
+			data := []byte(head + comments[0] + "\n" + strings.Repeat(tagged, 8) + comments[1] + "\n")
+			adopted, err := Survey(data, "a", "\n", Adopt{Tag: "# old"}).Change(nil, false).InPlace(data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			section := string(adopted.Data[len(head):])
+			if _, after := (trial{string(adopted.Data), "b", "::1\tx\n::3\tz\n"}).results(); !strings.Contains(after, section) {
 				t.Errorf("the section was changed:\n%s", after)
 			}
-		}
-	}
-}
-
-func TestFreeSpaceBetweenToolSectionsIsReused(t *testing.T) {
-	const section = "# BEGIN vpn\n::2 y\n# END vpn\n"
-	for _, data := range []string{
-		section + someFreeSpace + section,
-		"# a note\n" + someFreeSpace + "# backend servers\n",
-		"# a note\n" + someFreeSpace + "# profile.on dev\n::2 y\n# end\n",
-	} {
-		if _, after := (trial{data, "a", "::1\tx\n"}).results(); len(after) != len(data) {
-			t.Errorf("the file grew:\n%s", after)
 		}
 	}
 }

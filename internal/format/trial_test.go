@@ -38,8 +38,12 @@ var (
 	validBody  = regexp.MustCompile(`^((#off [\w. -]{1,400}|[\w:.%]+\t[\w.-][\w. -]{0,400})?#?\n)*$`)
 )
 
-// valid reports whether the library's own checks would let tr get this far.
+// valid reports whether the library's own checks would let tr get this far. It leaves
+// updates that reclaim stranded names to the tests of adoption.
 func (tr trial) valid() bool {
+	if model.Reclaims(tr.data, tr.owner, model.Pairs(tr.body, "")) {
+		return false
+	}
 	return validOwner.MatchString(tr.owner) && validBody.MatchString(tr.body) && !strings.Contains(tr.body, " \n")
 }
 
@@ -73,7 +77,7 @@ func (tr trial) settled(after string) error {
 	if got, want := model.Pairs(after, tr.owner), model.Pairs(tr.body, ""); !slices.Equal(got, want) {
 		return fmt.Errorf("the block reads back as %q, want %q", got, want)
 	}
-	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n", Adopt{}).Text(), "\n")); tr.isText() && got != tr.body {
+	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n", Adopt{}).Text(nil), "\n")); tr.isText() && got != tr.body {
 		return fmt.Errorf("the text reads back as %q", got)
 	}
 	if got, want := model.Others(after, tr.owner), model.Others(tr.data, tr.owner); !slices.Equal(got, want) {

@@ -43,8 +43,9 @@ func TestSameNamesAfterDamage(t *testing.T) {
 		for name, damage := range damages {
 			t.Run(name, func(t *testing.T) {
 				f := hostsfile.File{Path: tk.Scratch(t, damage(content)), InPlace: inPlace}
-				if got := addrs(tk.Parse(t, string(predict(t, f, want).After)), "api"); !slices.Contains(got, stale[0].Addr) {
-					t.Errorf("with no Adopt, api has %v: want the stale address too", got)
+				got := addrs(tk.Parse(t, string(predict(t, f, want).After)), "api")
+				if nextToMarker := name == "hostctl deletes each End"; slices.Contains(got, stale[0].Addr) == nextToMarker {
+					t.Errorf("with no Adopt, api has %v", got)
 				}
 
 				f.Adopt = &hostsfile.Adopt{SameNames: true}

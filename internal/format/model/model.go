@@ -159,3 +159,43 @@ func Rewrite(data, owner, body, eol string) string {
 	}
 	return result
 }
+
+// Stranded returns the offset of each line in a run of entries that follows an orphan Begin
+// of owner, or precedes an orphan End. It passes over each orphan for which skip is true.
+func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
+	lines := Parse(data)
+	hasBlock := slices.ContainsFunc(lines, func(l Line) bool { return l.Owner == owner })
+	stranded := map[int]bool{}
+	for i, orphan := range lines {
+		if orphan.Name == "" || orphan.Name != owner || orphan.Owner != "" || skip(orphan) || orphan.role == closer && hasBlock {
+			continue
+		}
+		step := map[role]int{opener: 1, closer: -1}[orphan.role]
+		for j := i + step; 0 <= j && j < len(lines); j += step {
+			text := strings.TrimPrefix(lines[j].Text, "#off ")
+			if Pairs(text, "") == nil && !spaces.MatchString(text) {
+				break
+			}
+			stranded[lines[j].Off] = true
+		}
+	}
+	return stranded
+}
+
+var spaces = regexp.MustCompile(`^[ \t]+\r?\n?$`)
+
+// Reclaims reports whether owner may have stranded entries with one of the names in pairs.
+func Reclaims(data, owner string, pairs []string) bool {
+	key := func(pair string) string {
+		return strings.ToLower(strings.TrimSuffix(pair[strings.IndexByte(pair, ' '):], "."))
+	}
+	for off := range Stranded(data, owner, func(Line) bool { return false }) {
+		line, _, _ := strings.Cut(data[off:], "\n")
+		for _, old := range Pairs(line, "") {
+			if slices.ContainsFunc(pairs, func(pair string) bool { return key(pair) == key(old) }) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,84 @@
+package format
+
+import (
+	"bytes"
+	"net/netip"
+	"slices"
+)
+
+// If another program deletes one of a block's markers, the block's entries are stranded:
+// they still resolve, but belong to nobody. The remaining marker shows where they start
+// or end, but not how far they reach, so a person's entries may follow without a gap:
+//
+//	# Begin ... a
+//	192.0.2.1 db          stranded
+//	192.0.2.9 mine.test   perhaps stranded
+//
+// So an update takes only the names that its caller mentions from these lines.
+
+// Reclaim returns l, extended to adopt the names that pick selects in the owner's stranded
+// entries. It never adopts a stock name.
+func (l Layout) Reclaim(pick func(addr netip.Addr, name []byte) bool) Layout {
+	l.stranded = l.findStranded()
+	if len(l.stranded) == 0 {
+		return l
+	}
+	l.reclaim = either(l.reclaim, func(addr netip.Addr, name []byte) bool { return !IsStockName(name) && pick(addr, name) })
+	return l.survey()
+}
+
+// findStranded returns the runs of entries that directly follow an orphan Begin of the
+// owner, or directly precede an orphan End, in order.
+//
+// Not every orphan has lost its partner. Updates leave fences on purpose, and a crash
+// can leave an End, in which case the owner's entries are still in a block.
+func (l Layout) findStranded() (runs []span) {
+	hasBlock := slices.ContainsFunc(l.own, func(p Piece) bool { return p.Kind == Block })
+	for i, p := range l.own {
+		run := span{start: p.Line, stop: p.Line}
+		switch {
+		case l.isFence(i, nowhere):
+		case p.Kind == Begin:
+			run = span{start: p.Stop, stop: p.Stop}
+			for run.stop < len(l.data) && mayBeStranded(l.data[run.stop:LineStop(l.data, run.stop)]) {
+				run.stop = LineStop(l.data, run.stop)
+			}
+		case p.Kind == End && !hasBlock:
+			for run.start > 0 && mayBeStranded(l.data[lineStart(l.data, run.start-1):run.start]) {
+				run.start = lineStart(l.data, run.start-1)
+			}
+		}
+		if run.start < run.stop {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+// mayBeStranded reports whether line is an entry, enabled or not, or a line of spaces.
+// An empty line or a comment is how people set their own entries apart.
+func mayBeStranded(line []byte) bool {
+	_, _, isEntry := cutAddr(bytes.TrimPrefix(line, []byte(OffMark)))
+	return isEntry || isPadding(line) && !IsFree(line)
+}
+
+// pickerAt returns the picker of the names to adopt from the line at off, or nil.
+func (l *Layout) pickerAt(off int) picker {
+	i, _ := slices.BinarySearchFunc(l.stranded, off, func(s span, off int) int { return s.stop - 1 - off })
+	if i < len(l.stranded) && l.stranded[i].start <= off {
+		return either(l.reclaim, l.pick)
+	}
+	return l.pick
+}
+
+// blankReclaimed erases the reclaimed names. This has to happen while the orphans are
+// still there, or after a crash nothing would show that the names were the owner's.
+func (p *planner) blankReclaimed() {
+	var cuts []cut
+	for _, run := range p.stranded {
+		for off := run.start; off < run.stop; off = LineStop(p.Data, off) {
+			cuts = appendPicked(cuts, p.Data, off, p.reclaim)
+		}
+	}
+	p.blankAdopted(cuts)
+}
