@@ -191,11 +191,12 @@ func TestPaddingAndFreeSpace(t *testing.T) {
 	tk.Want(t, f.Path, tk.CRLF(tk.Begin("a")+"192.0.2.1\ta.test \n"+tk.End("a")+tk.Base))
 
 	f = tk.File(t, tk.Block("a", tk.Entries("a", 50))+tk.Base, true)
+	tk.Update(t, f, "a", tk.Entries("a", 1))
 	size := tk.Stat(t, f.Path).Size()
 	for _, step := range []struct {
 		owner string
 		n     int
-	}{{"a", 1}, {"a", 45}, {"a", 0}, {"c", 10}, {"b", 10}} {
+	}{{"a", 45}, {"a", 0}, {"c", 10}, {"b", 10}} {
 		tk.Update(t, f, step.owner, tk.Entries("a", step.n))
 		tk.Same(t, tk.Stat(t, f.Path).Size(), size)
 	}

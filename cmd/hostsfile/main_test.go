@@ -83,7 +83,7 @@ func TestCommands(t *testing.T) {
 		{args: "set|a|::2 web www|-dry-run|db:192.0.2.1", stdout: "- " + db + "- " + web + "+ " + web + "+ " + db},
 		{args: "set|-dry-run|--|-b|db:192.0.2.3", stderr: `warning: FILE:7: conflict: "db" is 192.0.2.3 here, but 192.0.2.1 on line 3`,
 			stdout: "+ " + tk.Begin("-b") + "+ 192.0.2.3\tdb\n+ " + tk.End("-b")},
-		{args: "set|a|db:192.0.2.1|--in-place|-json", after: tk.Base + block("a", db),
+		{args: "set|a|db:192.0.2.1|--in-place|-json", after: tk.Base + block("a", db+"           \n"),
 			stdout: `{"changed":true,"in_place":true,"dry_run":false,"removed":["::2\tweb www"],"added":[],"problems":[]}` + "\n"},
 		{args: "remove|a", stdout: "- " + tk.Begin("a") + "- " + db + "- " + web + "- " + tk.End("a"), after: tk.Base},
 		{args: "add|a|fe80::1%eth0 z", stderr: "zone", stdout: "+ fe80::1%eth0\tz\n", after: tk.Base + block("a", db+web+"fe80::1%eth0\tz\n")},

@@ -226,3 +226,20 @@ func TestNameNeedsALetterOrDigit(t *testing.T) {
 	}
 	tk.Must(t, hostsfile.CheckName("-x3.example"))
 }
+
+func TestBlockNeverPassesARival(t *testing.T) {
+	const api, rival = "127.0.0.1\tapi.test\n", "10.0.0.5 API.test\n"
+	disabledRival := tk.Begin("b") + "#off " + rival + tk.End("b")
+	for name, c := range map[string]struct {
+		before, after string
+		call          fileCall
+	}{
+		"disable":          {blockOf(api) + rival, blockOf("#off "+api) + rival, disabling()},
+		"add":              {blockOf(api) + rival, blockOf(api+"::2\tweb\n") + rival, adding("::2 web")},
+		"a disabled name":  {blockOf("#off "+api) + rival, blockOf("#off "+api+"::2\tweb\n") + rival, adding("::2 web")},
+		"a disabled rival": {blockOf(api) + disabledRival, blockOf(api+"::2\tweb\n") + disabledRival, adding("::2 web")},
+		"after a lost End": {tk.Begin("a") + api + "\n" + rival, blockOf(api) + "\n" + rival, updating("127.0.0.1 api.test")},
+	} {
+		t.Run(name, func(t *testing.T) { checkEdit(t, tk.Base+c.before, tk.Base+c.after, nil, c.call) })
+	}
+}

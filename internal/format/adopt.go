@@ -289,6 +289,8 @@ func (p *planner) eraseAdopted(cuts []cut) {
 		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
 		if start > comment && stop-start >= minFree {
 			p.writeFree(start, stop-start)
+		} else {
+			p.mergeBlank(start, stop)
 		}
 		start = nowhere
 	}

@@ -157,7 +157,7 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 		return slices.DeleteFunc(model.Pairs(data, ""), func(pair string) bool { return strings.Contains(pair, " !") })
 	}
 	before, want := resolving(a.data), pairs(a.outside(a.data, true))
-	return eachCrash(a.data, steps, nth, func(state string) error {
+	survives := func(state string) error {
 		got := resolving(state)
 		for _, pair := range got {
 			if !slices.Contains(before, pair) {
@@ -184,7 +184,12 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 			}
 		}
 		return nil
-	})
+	}
+	hasRival := model.Contradict(strings.ReplaceAll(a.data, "managed", ""), a.body)
+	if hasRival && shifts(a.change(a.data)) {
+		return eachKill(a.data, steps, survives)
+	}
+	return eachCrash(a.data, steps, nth, survives)
 }
 
 func (a adoption) checkCrashes() error {

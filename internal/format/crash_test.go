@@ -132,6 +132,18 @@ func eachCrash(disk string, steps []patch.Step, nth int, survives func(state str
 	return nil
 }
 
+// eachKill checks the state after each of steps. A shift promises no more, since a power
+// cut can tear its one overwrite.
+func eachKill(disk string, steps []patch.Step, survives func(state string) error) error {
+	for i, s := range steps {
+		disk = applied(s, disk)
+		if err := survives(disk); err != nil {
+			return fmt.Errorf("step %d of %d: %w\nstate %q", i+1, len(steps), err, disk)
+		}
+	}
+	return nil
+}
+
 func (tr trial) checkCrashes() error {
 	for _, l := range model.Parse(tr.data) {
 		if l.Owner == tr.owner && l.Name == "" && strings.Contains(l.Text, "managed by") {
@@ -139,6 +151,9 @@ func (tr trial) checkCrashes() error {
 		}
 	}
 	steps := tr.script().Steps
+	if tr.hasRival() && shifts(tr.change()) {
+		return eachKill(tr.data, steps, tr.survives)
+	}
 	return errors.Join(tr.crashes(steps, 1), tr.readsPastTheEnd(steps))
 }
 

@@ -197,29 +197,40 @@ func sameWords(a, b []byte) bool {
 	return slices.EqualFunc(bytes.FieldsFunc(a, IsBlank), bytes.FieldsFunc(b, IsBlank), bytes.Equal)
 }
 
+// seat says what the new block replaces in a rename: c.own[home], or the line c.adopted[section]
+// that starts an adopted section. Both are nowhere if the block is appended, or is empty.
+//
+// The order of lines can decide which address a program uses. So that the owner's entries stay
+// ahead of later lines, a new block takes the place of the first adopted section or, if there is
+// none, of the owner's first orphan.
+func (c Change) seat() (home, section int) {
+	home = c.home()
+	if home != nowhere || len(c.Body) == 0 {
+		return home, nowhere
+	}
+	section = nowhere
+	if len(c.own) == 0 || len(c.fences) == 0 {
+		section = slices.IndexFunc(c.adopted, func(t cut) bool { return t.round > 0 })
+	}
+	if section == nowhere && len(c.own) > 0 {
+		return 0, nowhere
+	}
+	return nowhere, section
+}
+
 // Whole returns the complete new file, as parts to be concatenated. The owner's
 // block has no padding, and all free space is dropped. The parts share memory
 // with the old file.
-func (c Change) Whole() [][]byte {
+func (c Change) Whole() [][]byte { return c.wholeWith(nil) }
+
+// wholeWith is like Whole, but it puts spare directly after the block.
+func (c Change) wholeWith(spare []byte) [][]byte {
 	type edit struct {
 		span
 		with [][]byte
 	}
-	block := [][]byte{c.beginMarker(), c.Body, c.endMarker()}
-
-	// Resolvers use the first line that has a name. So that the owner's entries
-	// keep their precedence over later lines, a new block takes the place of the
-	// first adopted section or, if there is none, of the owner's first orphan.
-	home := c.home()
-	section := nowhere
-	if home == nowhere && len(c.Body) > 0 {
-		if len(c.own) == 0 || len(c.fences) == 0 {
-			section = slices.IndexFunc(c.adopted, func(t cut) bool { return t.round > 0 })
-		}
-		if section == nowhere && len(c.own) > 0 {
-			home = 0
-		}
-	}
+	block := [][]byte{c.beginMarker(), c.Body, c.endMarker(), spare}
+	home, section := c.seat()
 
 	edits := make([]edit, 0, len(c.own)+len(c.free)+len(c.adopted))
 	replace := func(line, start, stop int, with [][]byte) {
@@ -235,7 +246,7 @@ func (c Change) Whole() [][]byte {
 		case !c.isFence(i, home):
 			replace(p.Line, p.Start, p.Stop, nil)
 		case p.Kind == Block || c.mustTurn(p):
-			replace(p.Line, p.Start, p.Stop, block[2:])
+			replace(p.Line, p.Start, p.Stop, [][]byte{c.endMarker()})
 		}
 	}
 	for _, p := range c.free {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/patch"
 )
@@ -24,6 +23,7 @@ import (
 type planner struct {
 	patch.Script
 	Change
+	taken []cut // the text to adopt; foreign lines never move, so its offsets stay valid
 
 	// oldEnd is the size of the file before it grows. A reader that has reached
 	// it continues from there, so it is a boundary like those between sectors.
@@ -46,37 +46,72 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 			panic(failed)
 		}
 	}()
+	require(bytes.HasPrefix(c.data, disk), "the file has the surveyed content")
+	p, ok := c.planSteps(disk)
+	if !ok {
+		return c.shift(disk)
+	}
+	require(p.Done(), "the steps lead to the wanted block")
+	return p.Script, nil
+}
+
+// planSteps plans the steps that move no foreign line. It returns false if there are
+// none, because the block would have to pass a rival; see order.go.
+func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	// Reserve memory for the file to grow by a padded body and its markers.
 	room := len(c.Body) + len(c.Body)/4
 	if home := c.home(); home != nowhere && c.own[home].Stop == len(c.data) {
 		oldBody := c.own[home].Tail - c.own[home].Body
 		room = max(room-oldBody, oldBody/8) // the last block does not move, but replaceBody may copy some lines
 	}
-	p := planner{Script: patch.NewScript(disk, room+4*sectorSize), Change: c}
-	require(bytes.HasPrefix(c.data, disk), "the file has the surveyed content")
+	p := &planner{Script: patch.NewScript(disk, room+4*sectorSize), Change: c, taken: c.adopted}
 	p.Write(len(disk), c.data[len(disk):])
-	if !c.Done() {
-		p.plan()
+	if c.Done() {
+		return p, true
 	}
-	require(p.Done(), "the steps lead to the wanted block")
-	return p.Script, nil
-}
-
-func (p *planner) plan() {
 	for _, own := range p.own {
 		p.Rely(own.Line, own.Stop)
 	}
-	adopted := p.adopted // foreign lines never move, so these offsets stay valid
-	ownsLastLine := len(p.own) > 0 && p.own[len(p.own)-1].Stop == len(p.Data)
-	adoptsLastLine := len(adopted) > 0 && LineStop(p.Data, adopted[len(adopted)-1].stop-1) == len(p.Data)
 	p.blankReclaimed()
-	if ownsLastLine || adoptsLastLine {
+	if p.mayWriteLastLine() {
 		p.terminate()
 	}
 	p.blankAdopted(p.dropped)
+	p.eraseOrphans()
+	p.oldEnd = len(p.Data)
 
-	// Erase the orphans first. Otherwise a new End could pair with an orphan Begin
-	// and capture foreign lines.
+	// The new block must be on disk before old blocks and adopted lines are erased.
+	start := nowhere
+	if len(p.Body) > 0 {
+		start = p.placeBody(c.site())
+		if start == nowhere {
+			return nil, false
+		}
+	}
+	p.rescan()
+	home := slices.IndexFunc(p.own, func(b Piece) bool { return b.Start == start })
+	p.Interleave(len(p.own), func(i int) {
+		if b := p.own[i]; b.Kind == Block && i != home {
+			p.erase(b, p.isFence(i, home))
+		}
+	})
+	p.eraseAdopted(p.taken)
+	p.rescan()
+	p.cutFree()
+	p.mergeFree()
+	return p, true
+}
+
+// mayWriteLastLine reports whether the last line is the owner's, free or adopted.
+func (p *planner) mayWriteLastLine() bool {
+	isLast := func(piece Piece) bool { return piece.Stop == len(p.Data) }
+	adoptsIt := len(p.taken) > 0 && LineStop(p.Data, p.taken[len(p.taken)-1].stop-1) == len(p.Data)
+	return adoptsIt || slices.ContainsFunc(p.own, isLast) || slices.ContainsFunc(p.free, isLast)
+}
+
+// eraseOrphans erases the owner's orphans, apart from fences. Otherwise a new End could
+// pair with an orphan Begin and capture foreign lines.
+func (p *planner) eraseOrphans() {
 	home := p.home()
 	p.Interleave(len(p.own), func(i int) {
 		if orphan := p.own[i]; orphan.Kind != Block && !p.isFence(i, home) {
@@ -89,20 +124,6 @@ func (p *planner) plan() {
 		}
 	}
 	p.rescan()
-	p.oldEnd = len(p.Data)
-
-	// The new block must be on disk before old blocks and adopted lines are erased.
-	start := p.placeBody()
-	p.rescan()
-	home = slices.IndexFunc(p.own, func(b Piece) bool { return b.Start == start })
-	p.Interleave(len(p.own), func(i int) {
-		if b := p.own[i]; b.Kind == Block && i != home {
-			p.erase(b, p.isFence(i, home))
-		}
-	})
-	p.eraseAdopted(adopted)
-	p.rescan()
-	p.cutFree()
 }
 
 // rescan updates the layout after some steps. It looks for adopted sections,
@@ -111,15 +132,13 @@ func (p *planner) rescan() {
 	p.Layout = Survey(p.Data, p.owner, p.eol, Adopt{Begin: p.rule.Begin, End: p.rule.End})
 }
 
-// placeBody writes Body to the existing block or to a new one, and returns the
-// offset at which that block starts.
-func (p *planner) placeBody() int {
-	if len(p.Body) == 0 {
-		return nowhere
-	}
+// placeBody writes Body to the existing block or to a new one, and returns the offset
+// at which that block starts. It returns nowhere if every place with enough room is
+// beyond a rival, as seen from the offset site.
+func (p *planner) placeBody(site int) int {
 	home := p.home()
 	if home == nowhere {
-		return p.insert(0)
+		return p.insert(site, 0)
 	}
 	b := p.own[home]
 
@@ -127,79 +146,81 @@ func (p *planner) placeBody() int {
 	// gaps become too large, the block is packed instead, although a concurrent
 	// lookup may then miss a name.
 	text := p.alignLines(p.Body, b.Body, p.floorsOf(b))
-	size := len(p.beginMarker()) + len(p.Body) + len(p.endMarker())
 	gaps := len(text) - len(p.Body)
-	mostlyGaps := gaps > size
-	wastesSpace := !mostlyGaps && gaps > size/2 && p.tooSparse(0)
+	mostlyGaps := gaps > p.blockSize()
+	wastesSpace := !mostlyGaps && gaps > p.blockSize()/2 && tooSparse(p.Data, 0)
 	if mostlyGaps || wastesSpace {
 		text = p.alignLines(p.Body, b.Body, nil)
 	}
-
-	// A reader that continues from the old end of the file may see only the last
-	// part of the End marker. That part can look like an entry only if the owner's
-	// name contains a space.
-	at := b.Body + len(text)
-	endMoves := at != b.Tail
-	crossesOldEnd := at < p.oldEnd && p.oldEnd < at+len(p.endMarker())
-	if endMoves && crossesOldEnd && strings.Contains(p.owner, " ") {
-		text = p.padTo(text, b.Body, p.oldEnd)
-	}
-
-	tail := b.Body + len(text)                        // where the End belongs
-	minOldTail := tail + len(p.endMarker()) + minFree // the first offset at which the old End leaves room for the new one
-	switch {
-	case tail != b.Tail && b.Stop == len(p.Data): // the block is last in the file, so it is resized to fit
-		if b.Tail < minOldTail {
-			b = p.extend(b, minOldTail)
-		}
-		p.shrink(b, text)
+	if p.refill(b, text) {
 		return b.Start
-	case b.Tail-b.Body-len(p.Body) > size && b.Tail >= minOldTail: // the block would be mostly padding
-		p.shrink(b, text)
+	}
+	if start := p.insert(b.Start, b.Start); start != nowhere {
+		return start
+	}
+	if p.refill(b, p.alignLines(p.Body, b.Body, nil)) {
 		return b.Start
-	case tail > b.Tail: // the block must grow into the free space after it, if there is any
-		if i := slices.IndexFunc(p.free, func(f Piece) bool { return f.Start == b.Stop }); i >= 0 {
-			tail = p.endIn(p.free[i], max(tail, b.Stop+minFree))
-		} else {
-			tail = nowhere
-		}
-	default:
-		tail = b.Tail
 	}
-	text, ok := p.pad(text, b.Body, tail)
-	if !ok || tail == nowhere {
-		return p.insert(b.Start)
-	}
-	if tail > b.Tail {
-		b = p.extend(b, tail)
-	}
-	p.replaceBody(b, text)
-	return b.Start
+	return nowhere
 }
 
-// tooSparse reports whether more than half of the file would be padding and
-// free space if it grew by extra bytes. If so, blocks are packed and may move
-// to an earlier offset, which keeps the file within 3 times the size of its
-// content.
-func (p *planner) tooSparse(extra int) bool {
+// blockSize returns the size of the new block without padding.
+func (c Change) blockSize() int { return len(c.beginMarker()) + len(c.Body) + len(c.endMarker()) }
+
+// refill makes text the body of b, without moving b. It reports whether there was room.
+func (p *planner) refill(b Piece, text []byte) bool {
+	tail := b.Body + len(text) // where the End belongs
+	mostlyPadding := b.Tail-b.Body-len(p.Body) > p.blockSize()
+	roomForNewEnd := tail+len(p.endMarker())+minFree <= b.Tail
+	if mostlyPadding && roomForNewEnd {
+		p.shrink(b, text)
+		return true
+	}
+	text, ok := p.pad(text, b.Body, b.Tail)
+	if ok && tail <= b.Tail {
+		p.replaceBody(b, text)
+		return true
+	}
+
+	// The block has to grow, into free space or past the end of the file.
+	after := Piece{Start: b.Stop, Stop: b.Stop}
+	if i := slices.IndexFunc(p.free, func(f Piece) bool { return f.Start == b.Stop }); i >= 0 {
+		after = p.free[i]
+	}
+	text = p.padTo(text, b.Body, b.Stop+minFree)
+	text, ok = p.padForEnd(text, b.Body, after)
+	if ok {
+		b = p.extend(b, b.Body+len(text))
+		p.replaceBody(b, text)
+	}
+	return ok
+}
+
+// tooSparse reports whether more than half of data would be padding and free space if
+// it grew by extra bytes. If so, the planner gives up some safety for readers to save space.
+func tooSparse(data []byte, extra int) bool {
 	live := 0
-	for line := range bytes.Lines(p.Data) {
+	for line := range bytes.Lines(data) {
 		if !isPadding(line) {
 			live += len(line)
 		}
 	}
-	return len(p.Data)+extra > 2*live
+	return len(data)+extra > 2*live
 }
 
-// insert writes a new block with Body into the first free space that is large
-// enough, or else at the end of the file. It returns the block's offset.
+// insert writes a new block with Body into the first free space that is large enough,
+// or else at the end of the file. It returns the block's offset, or nowhere if a rival
+// lies between site and each such place.
 //
-// The free space must start at or after from. A block that moves passes its old
-// offset, because a reader could pass an earlier offset before the new block is
-// there, and reach the old offset after the old block is gone.
-func (p *planner) insert(from int) int {
-	if from > 0 && len(p.free) > 0 && p.tooSparse(len(p.Body)) {
-		from = 0
+// It prefers free space at or after the offset from. A block that moves passes its old
+// offset, because a reader could pass an earlier offset before the new block is there,
+// and reach the old offset after the old block is gone.
+func (p *planner) insert(site, from int) int {
+	first, last := p.betweenRivals(site)
+	mayAppend := last == len(p.Data)
+	sparse := from > 0 && len(p.free) > 0 && tooSparse(p.Data, len(p.Body))
+	if mayAppend && !sparse {
+		first = max(first, from)
 	}
 	for _, f := range p.free {
 		// Free space is not used while there is a fence. The fence may be a Begin of
@@ -208,25 +229,32 @@ func (p *planner) insert(from int) int {
 		if len(p.fences) > 0 {
 			break
 		}
-		tooSmall := f.Stop-f.Start < len(p.Body)
-		if f.Start < from || !f.bare() || tooSmall {
+		body := f.Start + len(p.beginMarker())
+		tooSmall := f.Stop < body || f.Stop < body+len(p.Body) && f.Stop < len(p.Data)
+		if f.Start < first || f.Start > last || !f.bare() || tooSmall {
 			continue
 		}
-		body := f.Start + len(p.beginMarker())
 		text := p.alignLines(p.Body, body, nil)
-		if tail := p.endIn(f, body+len(text)); tail != nowhere {
-			if text, ok := p.pad(text, body, tail); ok {
-				return p.writeBlock(f.Start, text)
-			}
+		if text, ok := p.padForEnd(text, body, f); ok {
+			return p.writeBlock(f.Start, text)
 		}
 	}
-	return p.appendBlock(p.Body)
+	if !mayAppend {
+		return nowhere
+	}
+	if sparse {
+		return p.appendBlock(p.Body, len(p.Body))
+	}
+	return p.appendBlock(p.Body, 0)
 }
 
-func (p *planner) appendBlock(body []byte) int {
+// appendBlock appends a block that has body, and room for spare more bytes.
+func (p *planner) appendBlock(body []byte, spare int) int {
 	p.terminate()
 	start := len(p.Data)
-	text := p.alignLines(body, start+len(p.beginMarker()), nil)
+	off := start + len(p.beginMarker())
+	text := p.alignLines(body, off, nil)
+	text = p.padTo(text, off, off+len(body)+spare)
 	return p.writeBlock(start, text)
 }
 
@@ -238,6 +266,9 @@ func (p *planner) writeBlock(start int, text []byte) int {
 	b := Piece{Start: start, Body: start + len(p.beginMarker())}
 	b.Tail = b.Body + len(text)
 	p.placeEnd(b.Start, b.Tail)
+	if LineStop(p.Data, b.Start) < b.Body { // the first free line is too short for a Begin
+		p.writeFree(b.Start, b.Tail-b.Start)
+	}
 	p.writeMarker(b.Start, p.beginMarker())
 	p.writeBody(b, text)
 	return start
@@ -247,7 +278,6 @@ func (p *planner) writeBlock(start int, text []byte) int {
 //
 //	B old E .....  ->  B old E ... E  ->  B old ..... E
 func (p *planner) extend(b Piece, tail int) Piece {
-	tail = max(tail, b.Stop+minFree)
 	p.placeEnd(b.Stop, tail)
 	p.eraseMarker(b.Tail, b.Stop)
 	b.Tail = tail
@@ -286,7 +316,7 @@ func (p *planner) replaceBody(b Piece, text []byte) {
 		}
 	}
 	if len(copies) > 0 {
-		p.appendBlock(copies)
+		p.appendBlock(copies, 0)
 	}
 	p.blank(exposed)
 	p.writeBody(b, text)
@@ -315,29 +345,38 @@ func (p *planner) erase(b Piece, fence bool) {
 	}
 }
 
-// endIn returns the offset in the free space f at which to write an End, or
-// nowhere if it does not fit. The offset is tail, or slightly later if the
-// space left after the End would be too short for a free line.
-func (p *planner) endIn(f Piece, tail int) int {
+// padForEnd pads text, a body at off, until an End can follow it in the free space f, and
+// reports whether that is possible. The End must leave room for a free line after it, or
+// none. If f ends the file, the End may instead come entirely after f.
+func (p *planner) padForEnd(text []byte, off int, f Piece) (_ []byte, ok bool) {
+	tail := off + len(text)
 	stop := tail + len(p.endMarker())
+	if stop > f.Stop && f.Stop < len(p.Data) {
+		return text, false
+	}
 	if stop > f.Stop {
-		return nowhere
+		if tail == f.Stop {
+			return text, true
+		}
+		return p.padTo(text, off, f.Stop+minFree), true
 	}
 	if rest := LineStop(p.Data, stop-1) - stop; rest < minFree {
-		return tail + rest
+		return p.pad(text, off, tail+rest)
 	}
-	return tail
+	return text, true
 }
 
 // placeEnd writes an End at tail. A marker may only replace one whole free
 // line. So placeEnd first rewrites the free space that starts at off, or
 // appends some, so that a free line of the right size starts at tail.
 func (p *planner) placeEnd(off, tail int) {
-	rest := 0
-	if off < len(p.Data) {
-		stop := tail + len(p.endMarker())
-		rest = LineStop(p.Data, stop-1) - stop
+	size := len(p.endMarker())
+	if tail < len(p.Data) {
+		rest := LineStop(p.Data, tail+size-1) - tail - size
+		p.writeFree(off, tail-off, size, rest)
+	} else {
+		end := len(p.Data)
+		p.writeFree(end, tail-end, size)
 	}
-	p.writeFree(off, tail-off, len(p.endMarker()), rest)
 	p.writeMarker(tail, p.endMarker())
 }

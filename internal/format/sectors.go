@@ -149,6 +149,11 @@ func (p *planner) hasLine(off int, line []byte) bool {
 // sector, and fails if there is none. It never pads a line that has a comment,
 // because other programs compare such lines exactly.
 func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
+	if len(text) > 0 && off+len(text) < stop {
+		if last := lineStart(text, len(text)-1); isPadding(text[last:]) {
+			text = text[:last] // it is written again, longer
+		}
+	}
 	for at := off + len(text); at < stop; at = off + len(text) {
 		n := min(stop, sectorStart(at)+sectorSize) - at
 		if n <= len(p.eol) {

@@ -64,6 +64,25 @@ func (tr trial) script() patch.Script {
 	return s
 }
 
+// shifts reports whether the update in place has to move foreign lines.
+func shifts(c Change) bool {
+	_, ok := c.planSteps(c.data)
+	return !ok
+}
+
+// hasRival reports whether a foreign line after the owner's first marker gives a name in
+// the body another address.
+func (tr trial) hasRival() bool {
+	after := false
+	for _, l := range model.Parse(tr.data) {
+		after = after || l.Name == tr.owner
+		if after && l.Foreign(tr.owner) && model.Contradict(l.Text, tr.body) {
+			return true
+		}
+	}
+	return false
+}
+
 // results returns the file after the update, by rename and in place.
 func (tr trial) results() (renamed, patched string) {
 	if tr.change().Done() {
@@ -95,6 +114,9 @@ func (tr trial) settled(after string) error {
 // unmoved checks that each foreign line is a whole line of after, at its old
 // offset and with its old owner.
 func (tr trial) unmoved(after string) error {
+	if tr.hasRival() && shifts(tr.change()) {
+		return nil
+	}
 	now := map[int]model.Line{}
 	for _, l := range model.Parse(after) {
 		now[l.Off] = l

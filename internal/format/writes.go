@@ -43,17 +43,41 @@ func (p *planner) writeFree(off int, sizes ...int) {
 	p.Fill(off, size, p.freeFiller(sizes))
 }
 
-// cutFree truncates the file to remove any free space at its end.
+// cutFree removes the free space at the end of the file, if it is left from removing the
+// block or is most of the file. Otherwise it is kept for reuse, because a truncation can
+// lose a line that another program appends at the same instant.
 func (p *planner) cutFree() {
 	if len(p.free) == 0 {
 		return
 	}
 	last := p.free[len(p.free)-1]
-	if last.Stop == len(p.Data) && last.bare() {
+	removed := len(p.Body) == 0 && p.To >= last.Start
+	large := last.Stop-last.Start > max(len(p.Data)/2, sectorSize)
+	if last.Stop == len(p.Data) && last.bare() && (removed || large) {
 		require(p.isFree(last.Start, len(p.Data)), "only free lines are cut off")
 		p.Truncate(last.Start)
 		p.free = p.free[:len(p.free)-1]
 	}
+}
+
+// mergeFree rewrites each run of free space that has more lines than it needs.
+func (p *planner) mergeFree() {
+	const bytesPerLine = 500 // less than writeFree uses, so that a small change does not rewrite a long run
+	first := len(p.Steps)
+	for _, f := range p.free {
+		size := f.Stop - f.Start
+		lines := bytes.Count(p.Data[f.Start:f.Stop], []byte("\n"))
+		if f.bare() && (lines-1)*bytesPerLine >= size {
+			p.writeFree(f.Start, size)
+		}
+	}
+	p.Join(first)
+}
+
+// mergeBlank rewrites the lines of white space from off to stop as one line in each sector.
+func (p *planner) mergeBlank(off, stop int) {
+	require(p.isFree(off, stop), "only white space is merged")
+	p.Fill(off, stop-off, func(text []byte) { p.pad(text[:0], off, stop) })
 }
 
 // terminate adds a line ending to the last line if it has none. This is a
@@ -229,19 +253,19 @@ func (p *planner) isFree(off, stop int) bool {
 }
 
 // freeLines returns a run of free lines for each of sizes.
-func (p *planner) freeLines(sizes ...int) []byte {
+func (l Layout) freeLines(sizes ...int) []byte {
 	text := make([]byte, total(sizes))
-	fill := p.freeFiller(sizes)
+	fill := l.freeFiller(sizes)
 	fill(text)
 	return text
 }
 
 // freeFiller returns a function that overwrites text with a run of free lines for each
-// of sizes. Each line is as long as a Begin, so that a Begin can replace it, except that
-// the last line of a run takes up the remainder.
-func (p *planner) freeFiller(sizes []int) func(text []byte) {
-	eol := p.eol
-	line := fillLine(freeText, len(p.beginMarker()), eol)
+// of sizes. The last line of a run takes up the remainder. The others are as long as a
+// sector, which no resolver minds, and long enough for any Begin to replace them.
+func (l Layout) freeFiller(sizes []int) func(text []byte) {
+	eol := l.eol
+	line := fillLine(freeText, max(sectorSize, len(l.beginMarker())), eol)
 	return func(text []byte) {
 		text = text[:0]
 		for _, size := range sizes {

@@ -115,3 +115,50 @@ func TestUnchangedNamesCatchShiftedLines(t *testing.T) {
 		}
 	}
 }
+
+// shifting adds one entry after another to a block, and then starts again. A rival follows
+// the block, so each update that needs more room shifts the later text.
+var shifting = tk.NewRole("shifting", func(path string) error {
+	f := hostsfile.File{Path: path, InPlace: true}
+	tk.Pause("ready")
+	return tk.Forever(func(round int) error {
+		_, err := f.Update(ctx, "a", tk.Entries("a", 1+round))
+		return err
+	})
+})
+
+// The shift is the one write that can make a lookup of another program's name fail. This
+// test measures how often, and checks that the file is right afterwards.
+func TestLookupsDuringShifts(t *testing.T) {
+	needMounts(t)
+	var later []hostsfile.Entry
+	var asked []string
+	for i := range 200 { // more than one read of any resolver
+		e := member(i)
+		later = append(later, e)
+		asked = append(asked, e.Names[0], e.Addr.String())
+	}
+	rest := "192.0.2.9\ta-0.test\n" + tk.Lines(later)
+	for _, compiler := range []string{"gcc", "musl-gcc", "go"} {
+		program := buildResolver(t, compiler, "lookup")
+		var lookups, failures, shifts int
+		for range tk.Size(1, 100) {
+			path := tk.Scratch(t, tk.Base+blockA(1)+rest)
+			writer := shifting.Start(t, path, nil)
+			resolver := startResolver(t, path, append([]string{program, "10"}, asked...)...)
+			tk.Release(t, []*tk.Child{writer, resolver})
+			var n, misses, wrong int
+			_, err := fmt.Sscan(tk.FinishAll(t, []*tk.Child{resolver})[0], &n, &misses, &wrong)
+			tk.Must(t, err)
+			writer.Kill()
+
+			hosts := tk.Parse(t, tk.Read(t, path))
+			tk.Same(t, tk.Lines(hosts.Entries("")), "127.0.0.1\tlocalhost\n"+rest)
+			tk.Same(t, hosts.Lookup("a-0.test")[0].Owner, "a")
+			lookups += n
+			failures += misses + wrong
+			shifts += len(hosts.Entries("a")) - 1
+		}
+		t.Logf("%s: %d of %d lookups failed, during %d shifts", compiler, failures, lookups, shifts)
+	}
+}

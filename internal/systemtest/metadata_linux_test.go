@@ -79,7 +79,7 @@ func TestPlainUser(t *testing.T) {
 					tk.Want(t, f.Path, blockA(1))
 				} else {
 					wantIn(t, got, usual(inPlace || c.want == "in place"))
-					tk.Want(t, f.Path, blockA(2))
+					tk.WantCompact(t, f.Path, blockA(2))
 				}
 				wantIn(t, metadata(t, f.Path), before)
 				tk.WantAlone(t, f.Path)

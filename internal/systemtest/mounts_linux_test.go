@@ -33,7 +33,7 @@ func idle(t *testing.T, j job) *tk.Child {
 func wantSeen(t *testing.T, want string, children ...*tk.Child) {
 	t.Helper()
 	for _, got := range tk.FinishAll(t, children) {
-		if got+"\n" != want {
+		if tk.Compact(got+"\n") != tk.Compact(want) {
 			t.Fatalf("a container sees\n%.2000q\nwant\n%.2000q", got, want)
 		}
 	}

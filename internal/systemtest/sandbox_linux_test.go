@@ -243,7 +243,7 @@ func TestSandboxes(t *testing.T) {
 				tk.Must(t, os.Chown(tk.Write(t, f.Path, tk.Base), c.uid, c.uid))
 			}
 			wantIn(t, tk.FinishAll(t, []*tk.Child{sandboxed.Start(t, sandboxJob{f, c.landlock, false}, nil)})[0], c.want)
-			tk.Want(t, f.Path, tk.Base+blockA(2))
+			tk.WantCompact(t, f.Path, tk.Base+blockA(2))
 			tk.WantAlone(t, f.Path)
 
 			_, err := sandboxed.Start(t, sandboxJob{f, c.landlock, true}, nil).Finish()

@@ -110,7 +110,7 @@ func TestDescriptorThatStaysOpen(t *testing.T) {
 	tk.Must(t, err)
 
 	open.WriteString("192.0.2.9 late.test\n")
-	tk.Want(t, f.Path, tk.Base+blockA(1)+"192.0.2.9 late.test\n")
+	tk.WantCompact(t, f.Path, tk.Base+blockA(1)+"192.0.2.9 late.test\n")
 }
 
 // waited reports whether update waits for the open descriptor. A wait ends with an
@@ -248,9 +248,9 @@ func TestAppendInTheLastMoment(t *testing.T) {
 	const late = "192.0.2.9\tlate.test\n"
 	s := scenario{Before: tk.Base + blockA(1), Entries: 2, InPlace: true}
 	// As long as the first free line that is appended, so that the next one takes its offset.
-	s.meddling = []meddling{{"write", func() { tk.Must(t, tk.Append(s.Path, fmt.Sprintf("%-51s\n", strings.TrimSpace(late)))) }}}
+	s.meddling = []meddling{{"write", func() { tk.Must(t, tk.Append(s.Path, fmt.Sprintf("%-31s\n", strings.TrimSpace(late)))) }}}
 	s.trace(t, tk.Dir(t), hold("write", "1")...)
-	wantIn(t, tk.Read(t, s.Path), blockA(2))
+	wantIn(t, tk.Compact(tk.Read(t, s.Path)), blockA(2))
 	wantLoose(t, s.Path, tk.Base+late)
 }
 
@@ -265,7 +265,7 @@ func TestStaleCopyIsWrittenBack(t *testing.T) {
 		"after the last step":      {scenario{Before: tk.Base, Entries: 2}, 3, 4},
 		"before the markers go":    {scenario{Before: blockA(3) + tk.Base}, 0, 1},
 		"with a callback":          {scenario{Before: tk.Base, Entries: 2, Func: true}, 1, 3},
-		"after a callback's lines": {scenario{Before: tk.Base + blockA(1), Entries: 1, Func: true}, 4, 6},
+		"after a callback's lines": {scenario{Before: tk.Base + blockA(1), Entries: 1, Func: true}, 3, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -119,6 +119,14 @@ func Want(t testing.TB, path, want string) {
 	}
 }
 
+// WantCompact checks a file's content apart from padding and free space.
+func WantCompact(t testing.TB, path, want string) {
+	t.Helper()
+	if got := Read(t, path); Compact(got) != want {
+		t.Fatalf("%s holds\n%.2000q\nwant\n%.2000q", path, got, want)
+	}
+}
+
 // WantAlone checks that nothing else is in path's directory.
 func WantAlone(t testing.TB, path string) {
 	t.Helper()

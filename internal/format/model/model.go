@@ -199,3 +199,20 @@ func Reclaims(data, owner string, pairs []string) bool {
 	}
 	return false
 }
+
+// Contradict reports whether two texts give a name different addresses of one family. It
+// counts disabled entries too.
+func Contradict(a, b string) bool {
+	pairs := func(text string) []string { return Pairs(strings.ReplaceAll(text, "#off ", ""), "") }
+	for _, p := range pairs(a) {
+		for _, q := range pairs(b) {
+			addrP, nameP, _ := strings.Cut(strings.TrimSuffix(p, "."), " ")
+			addrQ, nameQ, _ := strings.Cut(strings.TrimSuffix(q, "."), " ")
+			sameFamily := strings.Contains(addrP, ":") == strings.Contains(addrQ, ":")
+			if strings.EqualFold(nameP, nameQ) && sameFamily && addrP != addrQ {
+				return true
+			}
+		}
+	}
+	return false
+}
