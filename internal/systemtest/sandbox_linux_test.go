@@ -26,7 +26,7 @@ func lifecycle(t *testing.T, f hostsfile.File) {
 	for n := 1; n <= 3; n++ {
 		before, _ := os.Stat(f.Path)
 		set(t, f, n)
-		tk.Want(t, f.Path, tk.Base+blockA(n))
+		tk.WantCompact(t, f.Path, tk.Base+blockA(n))
 		if before != nil && tk.Stat(t, f.Path).ModTime().Equal(before.ModTime()) {
 			t.Fatal("mtime is the same")
 		}
