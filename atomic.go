@@ -35,8 +35,6 @@ func canRename(file *os.File, target string) (bool, error) {
 // It reports whether the file was changed. If the system does not allow the
 // rename, replace returns false and no error.
 func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
-	allowForks := sys.BlockForks()
-	defer allowForks()
 	t, err := newTempFile(l.target, true, parts, renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return false, unlessRefused(err)
@@ -60,7 +58,7 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	probe.Close()
+	sys.CloseWriter(probe)
 
 	changed, err = t.swap(l.path, l.file, l.info)
 	if !changed {
@@ -80,8 +78,6 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 // it did. No reader sees the file incomplete. If usePerm is set, the file gets
 // perm (before umask), and otherwise newFileMode.
 func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (changed bool, err error) {
-	allowForks := sys.BlockForks()
-	defer allowForks()
 	mode := renameio.WithStaticPermissions(newFileMode)
 	if usePerm {
 		mode = renameio.WithPermissions(perm)
@@ -107,7 +103,7 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 	err = os.Link(t.Name(), target)
 	noHardLinks := sys.IsRefusal(err) && !errors.Is(err, fs.ErrExist) // as on FAT
 	if noHardLinks && !private {
-		err = t.CloseAtomicallyReplace()
+		err = os.Rename(t.Name(), target)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return false, interference.Early
@@ -121,7 +117,7 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 	if errors.Is(err, fs.ErrNotExist) { // another program has removed it, or the file system ignored the call
 		return false, interference.Early
 	}
-	f.Close()
+	sys.CloseWriter(f)
 
 	// Remove the second link before the sync, so that a power cut cannot bring it
 	// back. Now that the file exists, an earlier crash's leftovers can go too.
@@ -202,13 +198,15 @@ func (t *tempFile) write(private bool, parts [][]byte, mode renameio.Option) (er
 	return sys.WriteParts(t, parts)
 }
 
-// sync flushes the finished file to disk, and records its state in t.info.
+// sync flushes the finished file to disk, records its state in t.info, and closes it.
 func (t *tempFile) sync() (err error) {
 	if err := t.Sync(); err != nil {
 		return err
 	}
-	t.info, err = t.Stat()
-	return err
+	if t.info, err = t.Stat(); err != nil {
+		return err
+	}
+	return sys.CloseWriter(t.File)
 }
 
 // swap puts t in place of old, the file at path, and reports whether it did. It

@@ -1,233 +1,253 @@
 package hostsfile
 
 import (
-	"net/netip"
+	"bytes"
+	"context"
+	"iter"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/hostsfile/hostsfile/internal/entry"
+	"github.com/hostsfile/hostsfile/internal/body"
 	"github.com/hostsfile/hostsfile/internal/format"
-	"github.com/hostsfile/hostsfile/internal/retry"
-	"github.com/hostsfile/hostsfile/internal/sys"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// Adopt selects lines and names that are not in any block, and that an update
-// should treat as its own. Use it to take over the lines that your program
-// wrote before it used this package, and to recover entries after another
-// program has deleted one of your markers. Nothing in another owner's block is
-// ever selected.
+// Update replaces the entries in owner's block. Unless f.Adopt is set, it
+// leaves the rest of the file as it is. If the owner has no block, Update adds
+// one, usually at the end of the file. If entries is empty, Update removes the
+// block. If the file does not exist and there is something to write, Update
+// creates it with mode 0644.
 //
-// Begin, End and Tag select whole lines. Name and SameNames select individual
-// names: the other names on the line and its comment are kept, and the line is
-// removed only if no name is left. You can combine the fields.
+// If the block already has the same entries in the same order, Update writes
+// nothing. Sort entries that come from a map, or every call may rewrite the
+// file.
 //
-// Each update removes the selected text from where it was. Names that SameNames
-// selects are simply deleted. What happens to the text that the other fields
-// select depends on the method:
-//
-//   - [File.Update] discards it, as it does the block's old entries.
-//   - [File.Add], [File.Delete], [File.Disable] and [File.Enable] move it into
-//     the block, and then make their change.
-//   - [File.UpdateFunc] and [File.UpdateText] pass it to the callback after the
-//     block's own lines, omitting duplicates.
-//
-// Begin, End and Tag must each be a one-line comment that starts with "#".
-// White space around them is ignored. Later releases may add fields, so use
-// field names in struct literals.
-type Adopt struct {
-	// Begin and End are the comments that your program used to write before and
-	// after its entries. They select each such section of the file, including the
-	// two comments. Set both or neither, and make them different.
-	//
-	// A section starts at the nearest Begin comment before its End comment. It is
-	// ignored if it contains one of this package's markers.
-	Begin, End string
-
-	// Tag selects each line that ends with this comment.
-	Tag string
-
-	// Name selects each name for which it returns true, except localhost. It
-	// receives the name as it is spelled in the file. It is called while the lock
-	// is held, possibly several times for the same name, and must return the same
-	// result each time.
-	Name func(addr netip.Addr, name string) bool `json:"-"`
-
-	// SameNames deletes the owner's names from IPv4 and IPv6 lines that are not in
-	// any block, so that a stale line cannot override the block. The owner's names
-	// are the enabled ones that its block has before or after the update.
-	// This permanently deletes names that a person added by hand, too.
-	//
-	// Names that differ in case or by a trailing dot count as the same name, with
-	// one exception. Some resolvers treat such spellings as different names, so
-	// another spelling is kept if the block gives the name the same address. For
-	// example, if the block has "192.0.2.1 db":
-	//
-	//	192.0.2.1 db    is deleted
-	//	192.0.2.9 db    is deleted
-	//	192.0.2.9 DB    is deleted
-	//	192.0.2.1 DB    is kept
-	//
-	// SameNames never deletes the standard names that operating systems put in a
-	// new hosts file, such as localhost, localhost.localdomain, ip6-loopback and
-	// broadcasthost.
-	SameNames bool
-
-	// GivenNames is like SameNames, but it selects only the names that are passed to
-	// the call, and so leaves the outside copies of the block's other names alone.
-	// [File.UpdateFunc] and [File.UpdateText] are passed no names.
-	GivenNames bool
-}
-
-// rule checks a, which may be nil, and returns it in the form that the planner uses.
-func (a *Adopt) rule() (format.Adopt, error) {
-	if a == nil {
-		return format.Adopt{}, nil
-	}
-	rule, err := entry.CheckAdopt(format.Adopt{Begin: a.Begin, End: a.End, Tag: a.Tag, Name: a.Name, SameNames: a.SameNames})
-	return rule, invalid(err)
-}
-
-// A bodyFunc returns the lines that the owner's block should have, each ending
-// in eol, given the current layout of the file.
-type bodyFunc func(current *format.Layout, eol string) ([]byte, error)
-
-// blockRequest checks owner and f.Adopt, and returns a request that gives owner's
-// block the lines from newBody. If exact is set, differences in spacing count as a change.
-func (f File) blockRequest(owner string, exact bool, policy retry.Policy, given func(netip.Addr, []byte) bool, newBody bodyFunc) (request, error) {
-	if err := entry.CheckOwner(owner); err != nil {
-		return request{}, invalid(err)
-	}
-	rule, err := f.Adopt.rule()
+// The owner can be any name that no other program uses. It must be 1 to 465
+// bytes of UTF-8, with no control characters and no leading or trailing space,
+// and it is case-sensitive. If the owner or any entry is invalid, Update
+// returns an error that matches [ErrInvalid] and does not open the file.
+func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
+	lines, err := Format(entries)
 	if err != nil {
-		return request{}, err
+		return f.fail(err)
 	}
-	if f.Adopt != nil && f.Adopt.GivenNames {
-		rule.Given = given
-	}
-	plan := func(before []byte) (change, error) {
-		data := f.start(before)
-		if err := checkSizeAndEncoding(data); err != nil {
-			return nil, err
-		}
-		eol := format.LineEnding(data, sys.LineEnding)
-		layout := format.Survey(data, owner, eol, rule)
-		body, err := newBody(&layout, eol)
-		if err != nil {
-			return nil, err
-		}
-		c := layout.Change(body, exact)
-		if c.Done() && !f.owesInitial(before) {
-			return nil, nil
-		}
-		return c, nil
-	}
-	return request{plan: plan, planFirst: true, retry: policy}, nil
+	return f.editBlock(ctx, owner, replacing(lines))
 }
 
-// setRequest returns the request for Update.
-func (f File) setRequest(owner string, entries []Entry) (request, error) {
-	if err := checkEntries(entries, nil); err != nil {
-		return request{}, err
-	}
-	names := sync.OnceValue(func() *format.NameSet {
-		body, _ := render(entries, "\n")
-		return format.NamesIn(body)
-	})
-	given := func(addr netip.Addr, name []byte) bool { return names().Replaces(addr, name) }
-	return f.blockRequest(owner, false, retry.Repeatable, given, func(_ *format.Layout, eol string) ([]byte, error) {
-		return render(entries, eol)
-	})
-}
-
-// funcRequest returns the request for UpdateFunc.
-func (f File) funcRequest(owner string, update func([]Entry) ([]Entry, error)) (request, error) {
-	return f.blockRequest(owner, false, retry.Limited, nil, func(current *format.Layout, eol string) ([]byte, error) {
-		text := current.Text(nil)
-		given := string(format.Normalize(text, "\n"))
-		lines := strings.Count(given, "\n")
-		entries := slices.Grow([]Entry(nil), lines+lines/16) // with some to spare, for a callback that appends
-		entries = appendEntries(entries, given)
-		entries, err := update(entries)
-		if err != nil {
-			return nil, callbackError(err)
-		}
-		if checkEntries(entries, nil) != nil { // check again, now allowing the names that the block already has
-			if err := checkEntries(entries, entry.Vocabulary(given)); err != nil {
-				return nil, err
-			}
-		}
-		body, err := render(entries, eol)
-		if err != nil {
-			return nil, err
-		}
-		return entry.KeepDisabled(text, body, eol), nil
-	})
-}
-
-// textRequest returns the request for UpdateText.
-func (f File) textRequest(owner string, update func([]byte) ([]byte, error)) (request, error) {
-	return f.blockRequest(owner, true, retry.Limited, nil, func(current *format.Layout, eol string) ([]byte, error) {
-		given := current.Text(nil)
-		text, err := update(format.Normalize(given, "\n"))
-		if err != nil {
-			return nil, callbackError(err)
-		}
-		if len(text) > format.MaxSize {
-			return nil, ErrTooLarge
-		}
-		body, err := entry.BodyFromText(text, given, eol)
-		return body, invalid(err)
-	})
-}
-
-// addRequest returns the request for Add.
-func (f File) addRequest(owner string, entries []Entry) (request, error) {
-	if err := checkEntries(entries, nil); err != nil {
-		return request{}, err
-	}
-	additions, err := render(entries, "\n")
+// Add adds entries to owner's block, and creates the block if necessary. It
+// keeps the block's other lines, including comments. Several processes can
+// safely add to the same block at the same time.
+//
+// The new addresses replace any others that the block has for the same names,
+// ignoring case and a trailing dot. For example, adding "192.0.2.2 a" to a
+// block that has "192.0.2.1 a b" gives the lines "192.0.2.1 b" and "192.0.2.2
+// a". IPv4 and IPv6 are treated separately, so adding an IPv4 address keeps a
+// name's IPv6 address. To give one name several IPv4 addresses, pass them in a
+// single call.
+//
+// An entry is already present if one line has its address and all its names,
+// spelled the same and in the same order, and its comment if it has one. Add keeps
+// that line, which may have other names too, but it still removes the names' other
+// addresses. Repeating a call writes nothing. An entry that is too long for one
+// line is split first, and each part is treated as an entry.
+//
+// If an entry is not present, Add removes its names from the block's lines of
+// the same address family, and writes the entry on a line of its own. That line
+// replaces a line that lost all its names, or else goes at the end of the
+// block.
+//
+// Add checks its arguments and creates a missing file as [File.Update] does.
+// Unlike Update, it keeps the block's lines if entries is empty.
+func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, error) {
+	lines, err := Format(entries)
 	if err != nil {
-		return request{}, err
+		return f.fail(err)
 	}
-	additions = entry.WithoutRepeats(additions)
-	names := sync.OnceValue(func() *format.NameSet { return format.NamesIn(additions) })
-	given := func(addr netip.Addr, name []byte) bool { return names().Replaces(addr, name) }
-	inOtherFamily := func(addr netip.Addr, name []byte) bool {
-		return f.Adopt.GivenNames && given(addr, name) && !names().Has(format.SameFamily, addr, name)
-	}
-	return f.blockRequest(owner, true, retry.UntilDeadline, given, func(current *format.Layout, eol string) ([]byte, error) {
-		return entry.Add(current.Text(inOtherFamily), eol, additions), nil
-	})
+	return f.editBlock(ctx, owner, adding(lines))
 }
 
-// deleteRequest returns the request for Delete.
-func (f File) deleteRequest(owner string, names []string) (request, error) {
-	selection, err := entry.Select(names)
+// Import is like [File.Update] if replace is true, and otherwise like [File.Add],
+// but it takes the entries from an iterator such as that of [ReadEntries]. For a
+// long list, that needs much less memory than a slice.
+//
+// Import reads all the entries before it opens the file. If the iterator yields an
+// error, Import changes nothing, and its error wraps that error.
+func (f File) Import(ctx context.Context, owner string, entries iter.Seq2[Entry, error], replace bool) (Result, error) {
+	lines, err := formatAll(entries)
 	if err != nil {
-		return request{}, invalid(err)
+		return f.fail(err)
 	}
-	if f.Adopt != nil && f.Adopt.SameNames { // adopt the names, so that they are deleted with the block's own
+	if replace {
+		return f.editBlock(ctx, owner, replacing(lines))
+	}
+	return f.editBlock(ctx, owner, adding(lines))
+}
+
+// replacing returns the edit that replaces a block's text with lines.
+func replacing(lines []byte) blockEdit {
+	newBody := func(format.Layout) ([]byte, error) { return lines, nil }
+	return blockEdit{retry: repeatable, anySpacing: true, givenLines: lines, newBody: newBody}
+}
+
+// adding returns the edit that adds the entries in lines to a block.
+func adding(lines []byte) blockEdit {
+	newBody := func(current format.Layout) ([]byte, error) { return body.Add(current.Text(), lines), nil }
+	return blockEdit{retry: untilDeadline, givenLines: lines, newBody: newBody}
+}
+
+// Delete removes names from owner's block. Each argument has one of three forms:
+//
+//	db               a name, which is removed at every IPv4 and IPv6 address
+//	192.0.2.1        an address, which loses all its names
+//	192.0.2.1 db     an entry, whose names are removed at that address only
+//
+// An entry may have any form that [ParseEntries] accepts. Delete ignores case
+// and a trailing dot in names. It is not an error if a name is not in the block.
+//
+// Delete keeps the block's other lines, including comments. However, removing
+// the last name on a line removes the line, and removing the last name in the
+// block removes the block.
+//
+// The block does not record who added a name. If two processes add the same
+// name, the first to call Delete removes it for both.
+//
+// If [Adopt.SameNames] is set, Delete also removes the given names and entries
+// from lines that are not in any block. An address alone does not select such
+// lines. As in every update, SameNames also deletes outside copies of all the
+// names that the block has, whatever their addresses.
+//
+// Delete returns an error that matches [ErrInvalid] if an argument is empty, or
+// contains white space or "#" without being a valid entry. Delete does not
+// expand patterns, so a name that contains "*" or "?" is an error too, unless
+// someone has written that exact name in the block.
+func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
+	selected, err := parseSelection(names)
+	if err != nil {
+		return f.fail(err)
+	}
+	if f.Adopt != nil && f.Adopt.SameNames {
 		adopt := *f.Adopt
 		adopt.GivenNames = true
 		f.Adopt = &adopt
 	}
-	return f.blockRequest(owner, true, retry.UntilDeadline, selection.CanAdopt, func(current *format.Layout, eol string) ([]byte, error) {
-		*current = current.Reclaim(selection.CanAdopt)
-		body, err := selection.Delete(*current, eol)
-		return body, invalid(err)
+	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
+		return body.Delete(current.Omitting(selected.has).Text(), selected.has) // an adopted line that is deleted leaves no comment behind
 	})
 }
 
-// switchRequest returns the request for Disable if off is set, and otherwise for Enable.
-func (f File) switchRequest(owner string, names []string, off bool) (request, error) {
-	selection, err := entry.Select(names)
+// Disable switches off names in owner's block, so that they do not resolve until
+// [File.Enable] switches them on again. It selects names as [File.Delete] does.
+// With no names, it switches off the whole block. It adopts lines as [File.Add]
+// does.
+//
+// A disabled entry is a comment that starts with "#off ". [Hosts.Disabled]
+// returns such entries. Update and Remove discard them with the rest of the
+// block. Add and Delete remove names from them as from any other entry, so that
+// Enable never restores a stale address.
+//
+// If a line has both selected names and others, Disable splits it in two, and
+// Enable joins the parts again. To make that possible, the disabled part gets a
+// comment with the line's names, unless they are too long to fit.
+func (f File) Disable(ctx context.Context, owner string, names ...string) (Result, error) {
+	selected, err := parseSelection(names)
 	if err != nil {
-		return request{}, invalid(err)
+		return f.fail(err)
 	}
-	return f.blockRequest(owner, true, retry.UntilDeadline, selection.CanAdopt, func(current *format.Layout, eol string) ([]byte, error) {
-		*current = current.Reclaim(selection.CanAdopt)
-		body, err := selection.Switch(current.Text(nil), eol, off)
-		return body, invalid(err)
+	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
+		return body.Disable(current.Text(), selected.orAll)
 	})
+}
+
+// Enable reverses [File.Disable], and takes the same arguments. With no names,
+// it switches on all the disabled entries in owner's block. It does not enable
+// an entry that a person has commented out with a plain "#". For both methods,
+// it is not an error if a name or the block is missing.
+func (f File) Enable(ctx context.Context, owner string, names ...string) (Result, error) {
+	selected, err := parseSelection(names)
+	if err != nil {
+		return f.fail(err)
+	}
+	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
+		return body.Enable(current.Text(), selected.orAll)
+	})
+}
+
+// editNames is editBlock for the methods that take a selection.
+func (f File) editNames(ctx context.Context, owner string, selected *selection, edit func(format.Layout) []byte) (Result, error) {
+	newBody := func(current format.Layout) ([]byte, error) {
+		if err := selected.checkPatterns(current); err != nil {
+			return nil, err
+		}
+		return edit(current), nil
+	}
+	return f.editBlock(ctx, owner, blockEdit{retry: untilDeadline, selected: selected.adoptable, newBody: newBody})
+}
+
+// UpdateFunc reads the entries in owner's block, passes them to update, and
+// replaces the block with the entries that update returns. It holds the lock
+// throughout, so no other caller can change the block in between. In other
+// respects it is like [File.Update].
+//
+// The callback receives one entry for each line of the block that has an
+// address and a name. It may modify the slice. A comment on a line of its own
+// is discarded. The callback may keep an invalid name that is already in the
+// block, but may not add one. See [File.Edit] for the rules that all callbacks
+// must follow.
+//
+// The callback does not receive the entries that [File.Disable] has switched
+// off. They stay in the block even if the callback returns nothing, but they
+// lose any name that the callback returns in the same address family.
+//
+// A crash can leave an owner with two blocks. In that case the callback
+// receives the entries of both. If a name has IPv4 addresses in both blocks,
+// only the first block's are passed, and likewise for IPv6.
+func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
+	newBody := func(current format.Layout) ([]byte, error) {
+		text := current.Text()
+		count := bytes.Count(text, []byte("\n"))
+		entries := slices.Grow([]Entry(nil), count+count/16) // with some to spare, for a callback that appends
+		entries = appendEntries(entries, text, (*syntax.Line).IsEnabled)
+		entries, err := update(entries)
+		if err != nil {
+			return nil, callbackError(err)
+		}
+		lines, err := formatEntries(entries, knownIn(text))
+		if err != nil {
+			return nil, err
+		}
+		return body.KeepDisabled(text, lines), nil
+	}
+	return f.editBlock(ctx, owner, blockEdit{retry: limited, anySpacing: true, newBody: newBody})
+}
+
+// UpdateText is like [File.UpdateFunc], but the callback receives and returns
+// the text between the block's markers. Use it to write lines of comments or to
+// control spacing. If the callback returns empty text, UpdateText removes the block,
+// even one that had no lines before. Otherwise, if the callback returns the
+// same text, UpdateText writes nothing.
+//
+// The text that the callback receives has LF line endings, and UpdateText
+// converts the returned text to the line endings that the file uses. Because
+// in-place writes pad the block with spaces, UpdateText removes trailing white
+// space from both texts, and drops any line that consists of spaces or tabs.
+// Empty lines are kept.
+//
+// Each returned line must be empty, a comment, a valid entry, or a line that
+// the callback received. A new line must be at most 511 bytes long, including
+// its line ending. It must not be one of this package's marker or free-space
+// comments, and must not contain a NUL or a stray CR. If a line breaks these
+// rules, UpdateText returns an error that matches [ErrInvalid] and gives the
+// line number.
+func (f File) UpdateText(ctx context.Context, owner string, update func(text []byte) ([]byte, error)) (Result, error) {
+	newBody := func(current format.Layout) ([]byte, error) {
+		given := current.Text()
+		text, err := update(format.Normalize(given))
+		if err != nil {
+			return nil, callbackError(err)
+		}
+		if err := checkText(text, given, current.LineEnding()); err != nil {
+			return nil, err
+		}
+		return format.Normalize(text), nil
+	}
+	return f.editBlock(ctx, owner, blockEdit{retry: limited, newBody: newBody})
 }

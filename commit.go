@@ -14,7 +14,6 @@ import (
 	"github.com/hostsfile/hostsfile/internal/inplace"
 	"github.com/hostsfile/hostsfile/internal/interference"
 	"github.com/hostsfile/hostsfile/internal/patch"
-	"github.com/hostsfile/hostsfile/internal/retry"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
@@ -31,7 +30,7 @@ type request struct {
 	// cancellation once the default timeout had passed.
 	caller context.Context
 
-	retry     retry.Policy
+	retry     retryPolicy
 	planFirst bool // call plan before waiting for other writers, and skip the wait if nothing changes
 	skipAfter bool // the caller does not need Result.After, which costs a copy of the file
 
@@ -53,8 +52,7 @@ type change interface {
 // its own retrying if the file is busy, or is replaced while it waits.)
 func (f File) run(ctx context.Context, r request) (Result, error) {
 	r.caller = ctx
-	untilDeadline := r.retry != retry.Limited
-	if untilDeadline { // all attempts share one deadline
+	if r.retry != limited { // all attempts share one deadline
 		var cancel context.CancelFunc
 		ctx, cancel = withDefaultTimeout(ctx)
 		defer cancel()
@@ -83,12 +81,12 @@ func (f File) run(ctx context.Context, r request) (Result, error) {
 		contextEnded := ctx.Err() != nil && errors.Is(err, ctx.Err())
 		if kind, ok := err.(interference.Kind); ok {
 			err = fmt.Errorf("%w: %w", ErrInterference, kind)
-			if r.retry.Allows(n, kind) {
+			if r.retry.allows(n, kind) {
 				lastInterference = err
-				time.Sleep(retry.Pause(n))
+				time.Sleep(time.Duration(min(n, maxAttempts)) * pauseStep)
 				continue
 			}
-		} else if contextEnded && untilDeadline && lastInterference != nil { // the retries used up the time
+		} else if contextEnded && r.retry != limited && lastInterference != nil { // the retries used up the time
 			err = fmt.Errorf("%w: %w", lastInterference, ctx.Err())
 		}
 		if partial.Changed {
@@ -285,17 +283,15 @@ func (f File) writeInPlace(l *lockedFile, before []byte, c change, approve func(
 // apply opens the file for writing, applies script and closes the file again. It
 // reports whether the file was changed.
 func (l *lockedFile) apply(before []byte, script patch.Script) (changed bool, err error) {
-	allowForks := sys.BlockForks()
-	defer allowForks()
 	file := inplace.File{Path: l.path, Info: l.info}
 	file.Retry = func(op func() error) error { return retryWhileBusy(l.ctx, op) }
 	if file.Writer, err = l.openToWrite(os.O_RDWR); err != nil {
 		return false, err
 	}
-	defer file.Writer.Close()
+	defer sys.CloseWriter(file.Writer)
 	if file.Appender, err = l.openToWrite(os.O_WRONLY | os.O_APPEND); err != nil {
 		return false, err
 	}
-	defer file.Appender.Close()
+	defer sys.CloseWriter(file.Appender)
 	return inplace.Apply(file, before, script)
 }

@@ -1,15 +1,18 @@
 package hostsfile
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
-	"github.com/hostsfile/hostsfile/internal/entry"
+	"github.com/hostsfile/hostsfile/internal/body"
 	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // An Entry maps one or more names to an IP address.
@@ -25,116 +28,174 @@ import (
 // lines if it has more than 9 names or is longer than 509 bytes. Resolvers
 // treat the first name on each line as the canonical name, so each line starts
 // with the entry's first name, unless two names do not fit on a line together.
+//
+// Later releases may add fields, so use field names in struct literals.
 type Entry struct {
 	Addr  netip.Addr
 	Names []string // the first name is the canonical one, and the others are aliases
+
+	// Comment is written after the names and "# ", or above them if it does not fit.
+	// It must not contain CR, LF or NUL. If it starts with "#", no "# " is added. So
+	// "# note" is read as "note", and another form, such as "#note", is read as it is.
+	Comment string `json:",omitempty"`
 }
+
+const (
+	maxZone      = 64         // enough for an interface name, and leaves room on the line for any name
+	notInComment = "\r\n\x00" // some resolvers take each of these for the end of a line
+)
 
 // CheckName returns an error that matches [ErrInvalid] if name is not valid in
 // an [Entry]. A single invalid name makes a whole update fail, so use CheckName
 // to filter names that your program does not control. CheckName checks only the
 // syntax, so it accepts localhost and names in any domain.
 func CheckName(name string) error {
-	return invalid(entry.CheckName(name))
+	return invalid(syntax.CheckName(name))
 }
 
 // Format returns the lines that [Update] would write for entries, with LF line
 // endings and without markers. It is useful in a callback of [File.UpdateText].
 // If an entry is invalid, the error matches [ErrInvalid].
 func Format(entries []Entry) ([]byte, error) {
-	if err := checkEntries(entries, nil); err != nil {
-		return nil, err
-	}
-	return render(entries, "\n")
+	return formatEntries(entries, nil)
 }
 
-// checkEntries returns an error for the first entry that cannot be written. It
-// accepts the names and zones in known, which the block already has.
-func checkEntries(entries []Entry, known map[string]bool) error {
-	for i, e := range entries {
-		if err := entry.Entry(e).Check(known); err != nil {
-			return fmt.Errorf("%w: entry %d (%s): %v", ErrInvalid, i+1, entry.Entry(e).Label(), err)
+// formatEntries is like Format, but it accepts the invalid names and zones in known.
+func formatEntries(entries []Entry, known vocabulary) ([]byte, error) {
+	var text []byte
+	size := 0
+	for i, e := range entries { // measuring first saves copying a long list as it grows
+		if err := e.check(known); err != nil {
+			return nil, e.invalid(i, err)
+		}
+		text = e.append(text[:0])
+		size += len(text)
+		if size > format.MaxSize {
+			return nil, ErrTooLarge
+		}
+	}
+	text = make([]byte, 0, size)
+	for _, e := range entries {
+		text = e.append(text)
+	}
+	return text, nil
+}
+
+// formatAll is like Format, for an iterator.
+func formatAll(entries iter.Seq2[Entry, error]) ([]byte, error) {
+	const partSize = 1 << 20 // a single buffer would be copied each time that it grew
+	var parts [][]byte
+	var part []byte
+	count, size := 0, 0
+	for e, err := range entries {
+		if err != nil {
+			return nil, err
+		}
+		if err := e.check(nil); err != nil {
+			return nil, e.invalid(count, err)
+		}
+		count++
+		if len(part) > partSize-syntax.MaxLine {
+			parts = append(parts, part)
+			size += len(part)
+			part = make([]byte, 0, partSize)
+		}
+		part = e.append(part)
+		if size+len(part) > format.MaxSize {
+			return nil, ErrTooLarge
+		}
+	}
+	return bytes.Join(append(parts, part), nil), nil
+}
+
+// invalid returns the error for e, which is at index i of a list, with enough of e for a
+// person to find it.
+func (e Entry) invalid(i int, cause error) error {
+	label := e.Addr.WithZone("").String()
+	if !e.Addr.IsValid() && len(e.Names) > 0 {
+		label = syntax.Quote(e.Names[0])
+	}
+	return fmt.Errorf("%w: entry %d (%s): %v", ErrInvalid, i+1, label, cause)
+}
+
+// check returns an error if e cannot be written to a hosts file. It accepts the
+// names and zones in known.
+func (e Entry) check(known vocabulary) error {
+	zone := e.Addr.Zone()
+	badZone := len(zone) > maxZone || strings.ContainsFunc(zone, syntax.NotInName)
+	switch {
+	case !e.Addr.IsValid():
+		return errors.New("no address")
+	case len(e.Names) == 0:
+		return errors.New("no name for the address")
+	case badZone && !known.has("%"+zone):
+		return fmt.Errorf("zone %s is not an interface name", syntax.Quote(zone))
+	case strings.ContainsAny(e.Comment, notInComment):
+		return fmt.Errorf("comment %s is not one line of text", syntax.Quote(e.Comment))
+	}
+	for _, name := range e.Names {
+		if err := syntax.CheckName(name); err != nil && !known.has(name) {
+			if len(e.Names) == 1 && blocksAddress(e.Addr, name) {
+				return fmt.Errorf("%s is an address, and a hosts file cannot block an address, only a name", syntax.Quote(name))
+			}
+			return err
 		}
 	}
 	return nil
 }
 
-// render returns the lines for entries, which must have been checked.
-func render(entries []Entry, eol string) ([]byte, error) {
-	size := 0
-	for _, e := range entries {
-		size += entry.Entry(e).Size(eol)
-		if size > format.MaxSize {
-			return nil, ErrTooLarge
-		}
-	}
-	body := make([]byte, 0, size)
-	for _, e := range entries {
-		body = entry.Entry(e).Append(body, eol)
-	}
-	return body, nil
+// blocksAddress reports whether addr and name look like an attempt to block an address,
+// such as "0.0.0.0 192.0.2.7".
+func blocksAddress(addr netip.Addr, name string) bool {
+	blocks := addr.IsUnspecified() || addr.IsLoopback()
+	return blocks && syntax.IsAddr(name)
 }
 
-// ParseEntries parses each spec as one entry. A spec has one of three forms:
-//
-//	192.0.2.5 db db2      as in a hosts file
-//	db db2:192.0.2.5      as in Docker's --add-host and Nomad's extra_hosts
-//	db db2=2001:db8::5
-//
-// In the last two forms, the address may be in brackets, and the names may be
-// separated by ";", as in Podman. A "#" that follows white space starts a
-// comment, which is ignored.
-//
-// The second form is split at the first colon. ParseEntries rejects it if the
-// name before the colon could be the start of an IPv6 address, such as "42" or
-// "fd00". Use the third form for such a name. Docker's special address
-// "host-gateway" is not supported, so replace it first.
-//
-// If a spec is empty, has more than one line or is not a valid [Entry],
-// ParseEntries returns an error that matches [ErrInvalid].
-func ParseEntries(specs ...string) ([]Entry, error) {
-	var entries []Entry
-	for _, spec := range specs {
-		e, err := entry.ParseSpec(spec)
-		if err != nil {
-			return nil, invalid(err)
-		}
-		entries = append(entries, Entry(e))
+// append appends the lines for e, which must have been checked, to text.
+func (e Entry) append(text []byte) []byte {
+	var buf [64]byte // enough for most addresses, so that head needs no allocation
+	head := e.Addr.Unmap().AppendTo(buf[:0])
+	head = append(head, '\t')
+	comment := strings.TrimRight(e.Comment, syntax.Blanks)
+	if comment != "" && comment[0] != '#' {
+		comment = "# " + comment
 	}
-	return entries, nil
+	return body.AppendEntry(text, head, e.Names, []byte(comment))
 }
 
-// ReadEntries returns an iterator over the entries in a list, such as a
-// downloaded blocklist. Each line of the list has one entry, in any form that
-// [ParseEntries] accepts. ReadEntries skips blank lines and comments, which
-// start at any "#". It ignores a name that equals its own address, as in the
-// line "0.0.0.0 0.0.0.0".
-//
-// ReadEntries does not filter by address. Many blocklists begin with lines for
-// localhost, and any list could send a name to another machine. To import a
-// blocklist safely, keep only the entries whose address is 0.0.0.0.
-//
-// If a line has no address or has an invalid name, the iterator yields an error
-// that matches [ErrInvalid] and gives the line number. The caller may skip the
-// whole line by continuing the loop.
-//
-// Any other error means that the list is incomplete, and ends the iteration.
-// That happens if r returns an error, if a line is longer than 1 MiB, if the
-// list is larger than 256 MiB ([ErrTooLarge]), or if it contains NUL bytes or
-// lines that end in CR alone ([ErrEncoding]).
-func ReadEntries(r io.Reader) iter.Seq2[Entry, error] {
-	sentinels := map[entry.ListErrorKind]error{entry.BadLine: ErrInvalid, entry.BadEncoding: ErrEncoding, entry.TooLarge: ErrTooLarge}
-	return func(yield func(Entry, error) bool) {
-		for e, failure := range entry.ReadList(r) {
-			var err error
-			if failure != nil {
-				err = failure.Wrap(sentinels[failure.Kind])
-			}
-			if !yield(Entry(e.Entry), err) {
-				return
-			}
+// entryOf returns the entry on l. Like a resolver, it accepts any name.
+func entryOf(l *syntax.Line) Entry {
+	e := Entry{Addr: l.Addr(), Names: make([]string, len(l.Names())), Comment: commentOf(l)}
+	for i, name := range l.Names() {
+		e.Names[i] = string(name)
+	}
+	return e
+}
+
+// commentOf returns l's comment in the form of Entry.Comment.
+func commentOf(l *syntax.Line) string {
+	comment := syntax.TrimLeft(l.Comment())
+	if i := bytes.IndexAny(comment, notInComment); i >= 0 {
+		comment = syntax.TrimRight(comment[:i])
+	}
+	if len(comment) <= len("#") {
+		return ""
+	}
+	text, spaced := bytes.CutPrefix(comment, []byte("# "))
+	if spaced && text[0] != '#' && !syntax.IsBlank(text[0]) {
+		return string(text)
+	}
+	return string(comment)
+}
+
+// appendEntries appends the entry on each line of text for which keep returns true.
+func appendEntries(entries []Entry, text []byte, keep func(*syntax.Line) bool) []Entry {
+	for _, l := range syntax.Lines(text) {
+		if keep(l) {
+			entries = append(entries, entryOf(l))
 		}
 	}
+	return entries
 }
 
 // FromAddrMap converts a map from IP addresses to names into entries. It sorts
@@ -153,13 +214,15 @@ func FromAddrMap(names map[string][]string) ([]Entry, error) {
 		}
 		addr, err := netip.ParseAddr(key)
 		if err != nil {
-			return nil, fmt.Errorf("%w: key %s is not an IP address", ErrInvalid, entry.Quote(key))
+			return nil, fmt.Errorf("%w: key %s is not an IP address", ErrInvalid, syntax.Quote(key))
 		}
 		sorted := slices.Sorted(slices.Values(names[key]))
 		entries = append(entries, Entry{Addr: addr.Unmap(), Names: slices.Compact(sorted)})
 	}
-	if err := checkEntries(entries, nil); err != nil {
-		return nil, err
+	for i, e := range entries {
+		if err := e.check(nil); err != nil {
+			return nil, e.invalid(i, err)
+		}
 	}
 	return entries, nil
 }

@@ -78,11 +78,11 @@ func ExampleHosts_Disabled() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("on:", hosts.Entries("staging"))
-	fmt.Println("off:", hosts.Disabled("staging"))
+	fmt.Println("on:", hosts.Entries("staging")[0].Names)
+	fmt.Println("off:", hosts.Disabled("staging")[0].Names)
 	// Output:
-	// on: [{192.0.2.11 [blog.test]}]
-	// off: [{192.0.2.10 [shop.test]}]
+	// on: [blog.test]
+	// off: [shop.test]
 }
 
 // To keep exactly one profile on, make the whole switch in one call. Concurrent

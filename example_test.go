@@ -658,14 +658,14 @@ func ExampleFormat() {
 }
 
 func ExampleParseEntries() {
-	fmt.Println(hostsfile.ParseEntries("192.0.2.5 db db2", "web:2001:db8::5", "fd00=192.0.2.6"))
+	fmt.Println(hostsfile.ParseEntries("192.0.2.5 db db2 # why", "web:2001:db8::5", "fd00=192.0.2.6"))
 
 	for _, spec := range []string{":192.0.2.5", "*.test:192.0.2.5", "db#1:192.0.2.5", "42:192.0.2.5", "fd00:192.0.2.5"} {
 		_, err := hostsfile.ParseEntries(spec)
 		fmt.Println(spec, "is invalid:", errors.Is(err, hostsfile.ErrInvalid))
 	}
 	// Output:
-	// [{192.0.2.5 [db db2]} {2001:db8::5 [web]} {192.0.2.6 [fd00]}] <nil>
+	// [{192.0.2.5 [db db2] why} {2001:db8::5 [web] } {192.0.2.6 [fd00] }] <nil>
 	// :192.0.2.5 is invalid: true
 	// *.test:192.0.2.5 is invalid: true
 	// db#1:192.0.2.5 is invalid: true
@@ -753,9 +753,11 @@ func ExampleParse() {
 		log.Fatal(err)
 	}
 	for _, owner := range hosts.Owners() {
-		fmt.Println(owner, hosts.Entries(owner))
+		for _, e := range hosts.Entries(owner) {
+			fmt.Println(owner, e.Addr, e.Names)
+		}
 	}
-	// Output: myapp [{192.0.2.10 [db.internal db]}]
+	// Output: myapp 192.0.2.10 [db.internal db]
 }
 
 func ExampleHosts_Lookup() {

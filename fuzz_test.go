@@ -2,9 +2,12 @@ package hostsfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,22 +28,45 @@ func pairsOf(entries []Entry) (pairs []string) {
 	return pairs
 }
 
-// results returns what r makes of data, by rename and in place.
-func results(r request, data string) ([2]string, error) {
-	c, err := r.plan([]byte(data))
-	if c == nil || err != nil {
-		return [2]string{data, data}, err
+// A call is a method of File with its arguments.
+type call func(File) (Result, error)
+
+func updating(owner string, entries []Entry) call {
+	return func(f File) (Result, error) { return f.Update(context.Background(), owner, entries) }
+}
+
+func addingTo(owner string, entries ...Entry) call {
+	return func(f File) (Result, error) { return f.Add(context.Background(), owner, entries) }
+}
+
+// selecting returns a call of Delete, Disable or Enable.
+func selecting(method func(File, context.Context, string, ...string) (Result, error), owner string, names ...string) call {
+	return func(f File) (Result, error) { return method(f, context.Background(), owner, names...) }
+}
+
+// results returns what r makes of data in a dry run, by rename and in place.
+func results(t *testing.T, r call, data string) ([2]string, error) {
+	path := filepath.Join(t.TempDir(), "hosts")
+	if err := os.WriteFile(path, []byte(data), 0o644); err != nil {
+		t.Fatal(err)
 	}
-	s, err := c.InPlace([]byte(data))
-	return [2]string{string(bytes.Join(c.Whole(), nil)), string(s.Data)}, err
+	afters := [2]string{data, data}
+	for i := range afters {
+		result, err := r(File{Path: path, DryRun: true, InPlace: i == 1})
+		if err != nil {
+			return afters, err
+		}
+		afters[i] = string(result.After)
+	}
+	return afters, nil
 }
 
 // wantBlock checks that r gives owner pairs, and changes nobody else's.
-func wantBlock(t *testing.T, r request, owner, data string, pairs []string) {
+func wantBlock(t *testing.T, r call, owner, data string, pairs []string) {
 	if model.Reclaims(data, owner, pairs) {
 		return // FuzzAdopt covers this
 	}
-	afters, err := results(r, data)
+	afters, err := results(t, r, data)
 	if err != nil {
 		t.Fatalf("%v in %q", err, data)
 	}
@@ -52,29 +78,41 @@ func wantBlock(t *testing.T, r request, owner, data string, pairs []string) {
 	}
 }
 
-// FuzzEntries checks that any owner and names that pass stay text in the file.
+// FuzzEntries checks that any owner, names and comment that pass stay text in the file.
 func FuzzEntries(f *testing.F) {
 	for _, data := range model.Seeds {
-		f.Add([]byte(data), "etcd-events", "db.test|db", "eth0")
+		f.Add([]byte(data), "etcd-events", "db.test|db", "eth0", data)
 	}
-	f.Fuzz(func(t *testing.T, input []byte, owner, names, zone string) {
+	f.Fuzz(func(t *testing.T, input []byte, owner, names, zone, comment string) {
 		data := model.File(input, owner)
 		var entries []Entry
 		for _, addr := range []string{"fe80::1", "::ffff:192.0.2.7"} {
-			entries = append(entries, Entry{netip.MustParseAddr(addr).WithZone(zone), strings.Split(names, "|")})
+			entries = append(entries, Entry{netip.MustParseAddr(addr).WithZone(zone), strings.Split(names, "|"), comment})
 		}
-		r, err := File{}.setRequest(owner, entries)
-		if errors.Join(err, checkSizeAndEncoding([]byte(data))) != nil {
+		body, err := Format(entries)
+		if errors.Join(err, checkOwner(owner), checkSizeAndEncoding([]byte(data))) != nil {
 			return
 		}
-		body, _ := render(entries, "\r\n")
 		for line := range bytes.Lines(body) {
-			if len(line) > 511 || len(bytes.Fields(line)) > 10 || bytes.Contains(line, []byte("#")) {
+			entry, _, _ := bytes.Cut(line, []byte("#"))
+			if len(line) > 510 || len(bytes.Fields(entry)) > 10 {
 				t.Fatalf("rendered line %q", line)
 			}
 		}
-		wantBlock(t, r, owner, data, pairsOf(entries))
+		pairs := model.Pairs(string(body), "")
+		if !slices.Equal(sortedSet(pairs), sortedSet(pairsOf(entries))) { // each line repeats the first name
+			t.Fatalf("rendered %q", body)
+		}
+		wantBlock(t, updating(owner, entries), owner, data, pairs)
 	})
+}
+
+func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+
+// writtenPairs is like pairsOf, but for the lines that entries become.
+func writtenPairs(entries []Entry) []string {
+	body, _ := Format(entries)
+	return model.Pairs(string(body), "")
 }
 
 // FuzzParse checks Parse against the model, and that an identity callback of
@@ -104,8 +142,13 @@ func FuzzParse(f *testing.F) {
 			return // the first block would win
 		}
 		keep := func(entries []Entry) ([]Entry, error) { return entries, nil }
-		r, _ := File{}.funcRequest(owner, keep)
-		wantBlock(t, r, owner, data, model.Pairs(data, owner))
+		r := func(f File) (Result, error) { return f.UpdateFunc(t.Context(), owner, keep) }
+		afters, err := results(t, r, data)
+		for _, after := range afters {
+			if err != nil || !slices.Equal(sortedSet(model.Pairs(after, owner)), sortedSet(model.Pairs(data, owner))) {
+				t.Fatalf("%v: %q became %q", err, data, after)
+			}
+		}
 	})
 }
 
@@ -117,8 +160,7 @@ func FuzzParseEntries(f *testing.F) {
 	f.Fuzz(func(t *testing.T, spec string) {
 		entries, err := ParseEntries(spec)
 		if err == nil && len(entries) == 1 {
-			r, _ := File{}.setRequest("a", entries)
-			wantBlock(t, r, "a", "127.0.0.1 localhost\n", pairsOf(entries))
+			wantBlock(t, updating("a", entries), "a", "127.0.0.1 localhost\n", writtenPairs(entries))
 		} else if errors.Is(err, ErrInvalid) && !strings.Contains(err.Error(), "\n") {
 			return
 		}
@@ -137,8 +179,10 @@ func FuzzUpdateText(f *testing.F) {
 		const owner = "etcd-events"
 		data, text := model.File(input, owner), model.File(textInput, owner)
 		var given string
-		r, _ := File{}.textRequest(owner, func(old []byte) ([]byte, error) { given = string(old); return []byte(text), nil })
-		afters, err := results(r, data)
+		r := func(f File) (Result, error) {
+			return f.UpdateText(t.Context(), owner, func(old []byte) ([]byte, error) { given = string(old); return []byte(text), nil })
+		}
+		afters, err := results(t, r, data)
 		if errors.Is(err, ErrInvalid) || errors.Is(err, ErrEncoding) {
 			return
 		}
@@ -148,7 +192,7 @@ func FuzzUpdateText(f *testing.F) {
 			want += "\n"
 		}
 		for _, after := range afters {
-			if again, err := results(r, after); err == nil && (given != want || again[0] != after) {
+			if again, err := results(t, r, after); err == nil && (given != want || again[0] != after) {
 				t.Fatalf("%q reads back from %q as %q", text, after, given)
 			}
 		}
@@ -170,11 +214,7 @@ func FuzzReadEntries(f *testing.F) {
 				entries = append(entries, e)
 			}
 		}
-		r, err := File{}.setRequest("a", entries)
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantBlock(t, r, "a", "127.0.0.1 localhost\n", pairsOf(entries))
+		wantBlock(t, updating("a", entries), "a", "127.0.0.1 localhost\n", writtenPairs(entries))
 	})
 }
 
@@ -200,13 +240,13 @@ func FuzzAddAndDelete(f *testing.F) {
 				return slices.ContainsFunc(entries[0].Names, func(name string) bool { return key(name) == key(pair[strings.IndexByte(pair, ' ')+1:]) })
 			})
 		}
-		add, _ := File{}.addRequest(owner, entries)
-		del, _ := File{}.deleteRequest(owner, entries[0].Names)
-		for i, r := range []request{add, del} {
-			afters, err := results(r, data)
+		add := addingTo(owner, entries...)
+		del := selecting(File.Delete, owner, entries[0].Names...)
+		for i, r := range []call{add, del} {
+			afters, err := results(t, r, data)
 			for _, after := range afters {
 				has := func(pair string) bool { return slices.Contains(model.Pairs(after, owner), pair) }
-				again, againErr := results(r, after)
+				again, againErr := results(t, r, after)
 				if err != nil || againErr == nil && again[0] != after || !slices.Equal(others(after), others(data)) ||
 					!slices.Equal(model.Pairs(after, ""), model.Pairs(data, "")) || !slices.Equal(model.Others(after, owner), model.Others(data, owner)) ||
 					slices.ContainsFunc(pairsOf(entries), func(pair string) bool { return has(pair) != (i == 0) }) {
@@ -233,7 +273,7 @@ func FuzzComments(f *testing.F) {
 	markers := regexp.MustCompile(`(?m)^# (Begin host entries managed by .+ - do not edit|End host entries managed by .*\S)\s*$`)
 	f.Fuzz(func(t *testing.T, head, tail string, fill uint16, calls []byte) {
 		comment := fmt.Sprintf("%-*s%s", fill%1100, "#"+head, tail)
-		if strings.ContainsAny(comment, "\n\r\x00") {
+		if strings.ContainsAny(comment, notInComment) {
 			return
 		}
 		long := strings.Repeat("n", 250)
@@ -242,22 +282,26 @@ func FuzzComments(f *testing.F) {
 		for i := range files {
 			files[i] = "# Begin host entries managed by a - do not edit\n::1 x y " + comment + "\n# End host entries managed by a\n"
 		}
-		for _, call := range calls[:min(len(calls), 8)] {
-			var r request
-			switch call % 7 {
-			case 0, 1:
-				r, _ = File{}.switchRequest("a", nil, call%7 == 0)
-			case 2, 3:
-				r, _ = File{}.switchRequest("a", []string{"::1 y"}, call%7 == 2)
+		for _, n := range calls[:min(len(calls), 8)] {
+			var r call
+			switch n % 7 {
+			case 0:
+				r = selecting(File.Disable, "a")
+			case 1:
+				r = selecting(File.Enable, "a")
+			case 2:
+				r = selecting(File.Disable, "a", "::1 y")
+			case 3:
+				r = selecting(File.Enable, "a", "::1 y")
 			case 4:
-				r, _ = File{}.deleteRequest("a", []string{"::1 y"})
+				r = selecting(File.Delete, "a", "::1 y")
 			case 5:
-				r, _ = File{}.addRequest("a", []Entry{{netip.MustParseAddr("::2"), []string{"x"}}})
+				r = addingTo("a", Entry{Addr: netip.MustParseAddr("::2"), Names: []string{"x"}})
 			case 6:
-				r, _ = File{}.addRequest("a", []Entry{{netip.MustParseAddr("::2"), []string{"x", "y", long}}})
+				r = addingTo("a", Entry{netip.MustParseAddr("::2"), []string{"x", "y", long}, head + tail})
 			}
 			for mode, before := range files {
-				afters, err := results(r, before)
+				afters, err := results(t, r, before)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -272,7 +316,7 @@ func FuzzComments(f *testing.F) {
 				if len(markers.FindAllString(after, -1)) != 2 || hosts.Entries("") != nil {
 					t.Fatalf("the markers are damaged in %q", after)
 				}
-				if again, _ := results(r, after); again[0] != after {
+				if again, _ := results(t, r, after); again[0] != after {
 					t.Fatalf("repeating the call changes %q to %q", after, again[0])
 				}
 			}

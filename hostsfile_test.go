@@ -366,12 +366,8 @@ func TestAPIOnlyGrows(t *testing.T) {
 	}
 }
 
-// Programs may compare these, write them without keys, or marshal them.
+// Programs may compare these, or marshal them.
 func TestTypesKeepTheirUses(t *testing.T) {
-	_ = struct {
-		Addr  netip.Addr
-		Names []string
-	}(hostsfile.Entry{})
 	_ = map[hostsfile.Match]map[hostsfile.Problem]bool{}
 	_, err := json.Marshal(hostsfile.File{Path: "hosts"})
 	tk.Must(t, err)

@@ -305,9 +305,13 @@ func (l *lockedFile) findTarget() error {
 }
 
 // openToWrite opens the locked file again with flag. If the system refuses, the
-// error names the likely cause. The caller must have called sys.BlockForks.
+// error names the likely cause. The caller must close it with sys.CloseWriter.
 func (l *lockedFile) openToWrite(flag int) (*os.File, error) {
-	f, err := l.openWhenFree(flag)
+	var f *os.File
+	err := retryWhileBusy(l.ctx, func() (err error) {
+		f, err = sys.Open(l.path, flag)
+		return err
+	})
 	if err != nil {
 		if sys.Immutable(l.file) {
 			err = fmt.Errorf("%w: the file is marked immutable or append-only", err)
@@ -326,18 +330,4 @@ func (l *lockedFile) openToWrite(flag int) (*os.File, error) {
 		return nil, err
 	}
 	return f, nil
-}
-
-// openWhenFree opens l.path with flag, and tries again while the file is busy.
-func (l *lockedFile) openWhenFree(flag int) (*os.File, error) {
-	for {
-		f, err := sys.Open(l.path, flag)
-		if !sys.Busy(err) {
-			return f, err
-		}
-		sys.YieldToForks()
-		if err := pauseWhileBusy(l.ctx, err); err != nil {
-			return nil, err
-		}
-	}
 }

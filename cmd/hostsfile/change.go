@@ -1,59 +1,34 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/entry"
-	"github.com/hostsfile/hostsfile/internal/format"
-	"github.com/hostsfile/hostsfile/internal/retry"
 )
 
-// This file has the commands that change one owner's block. The entries of set and
-// add can have comments, so those two pass text to the library.
+// This file has the commands that change one owner's block.
 
-func (c *call) set(args []string) error {
-	var in input
-	if err := c.readInput(&in, "set", args); err != nil {
+func (c *call) set(args []string) error { return c.writeEntries(args[0], args[1:], true) }
+func (c *call) add(args []string) error { return c.writeEntries(args[0], args[1:], false) }
+
+// writeEntries adds the entries in args to owner's block or, if replace is set, replaces it.
+func (c *call) writeEntries(owner string, args []string, replace bool) error {
+	if err := checkOwnerNotForgotten(owner); err != nil {
 		return err
 	}
-	var disabled bool
-	result, err := c.updateText(args[0], retry.Repeatable, func(text []byte) []byte {
-		disabled = false
-		if bytes.Contains(text, []byte(entry.OffMark)) { // most blocks need no parsing
-			for _, off := range entry.All(text) {
-				disabled = disabled || off
-			}
-		}
-		if format.SameBody(text, in.text, false) {
-			return text // different spacing does not count as a change
-		}
-		return in.text
+	entries, err := c.readEntries(args)
+	if err != nil {
+		return err
+	}
+	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+		return file.Import(ctx, owner, entries, replace)
 	})
 	if err != nil {
 		return err
 	}
-	if disabled {
-		c.warnf("the block of %q had disabled entries; set replaces them, and all the new entries are enabled", args[0])
-	}
-	c.reportBlock(args[0], result)
-	return nil
-}
-
-func (c *call) add(args []string) error {
-	in := input{forAdd: true}
-	if err := c.readInput(&in, "add", args); err != nil {
-		return err
-	}
-	result, err := c.updateText(args[0], retry.UntilDeadline, func(text []byte) []byte {
-		return entry.Add(text, "\n", in.text)
-	})
-	if err != nil {
-		return err
-	}
-	c.reportBlock(args[0], result)
+	c.report(result, ownersProblems(owner, result.After))
 	return nil
 }
 
@@ -65,61 +40,54 @@ func (c *call) remove(args []string) error {
 		return err
 	}
 	if !result.Changed {
-		c.noteNoBlock("delete", args[0], result.After)
+		c.noteAbsent("%q has no block in %s", args[0], c.file.Path)
 	}
-	c.report(result, nil)
+	c.report(result, noProblems)
 	return nil
 }
 
 func (c *call) delete(args []string) error {
-	if args[0] == "" {
-		return fmt.Errorf(`owner "" is empty; to delete from lines outside every block, run: %s`, c.suggestDeleteOutside(args[1:]))
-	}
 	if err := checkOwnerNotForgotten(args[0]); err != nil {
 		return err
 	}
-	return c.changeNames("delete", args, hostsfile.File.Delete)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Delete)
 }
 
 func (c *call) disable(args []string) error {
-	return c.changeNames("disable", args, hostsfile.File.Disable)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Disable)
 }
 
 func (c *call) enable(args []string) error {
-	return c.changeNames("enable", args, hostsfile.File.Enable)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Enable)
 }
 
 // A namesMethod is File.Delete, File.Disable or File.Enable.
 type namesMethod func(file hostsfile.File, ctx context.Context, owner string, names ...string) (hostsfile.Result, error)
 
-// changeNames runs a command whose arguments are OWNER NAME...
-func (c *call) changeNames(command string, args []string, method namesMethod) error {
-	owner := args[0]
-	if err := checkEntryIsQuoted(args[1:]); err != nil {
-		return err
-	}
-	names, err := c.readNames(args[1:])
+// changeNames calls method for the names in args.
+func (c *call) changeNames(owner string, args []string, method namesMethod) error {
+	names, err := c.readNames(args)
 	if err != nil {
 		return err
 	}
-	selection, err := entry.Select(names)
-	if err != nil {
-		return err
-	}
-	c.file.Adopt.GivenNames = c.adopt
 	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return method(file, ctx, owner, names...)
 	})
 	if err != nil {
 		return err
 	}
+	c.noteMissing(owner, names, result)
+	c.report(result, ownersProblems(owner, result.After))
+	return nil
+}
 
-	// Selecting again means that a long list is not held twice during or after the update.
-	selection, _ = entry.Select(names)
-	c.noteMissing(command, owner, selection, result)
-	if c.adopt {
-		c.warnOfUnadopted(owner, selection, result.After)
+// checkOwnerNotForgotten returns an error if arg looks like an entry, valid or not, because
+// that means that the owner was forgotten.
+func checkOwnerNotForgotten(arg string) error {
+	first, _, more := strings.Cut(arg, " ")
+	startsWithAddr := more && isAddr(first)
+	if _, err := hostsfile.ParseEntries(arg); err == nil || startsWithAddr {
+		return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", arg))
 	}
-	c.reportBlock(owner, result)
 	return nil
 }

@@ -48,21 +48,21 @@ func TestBlockText(t *testing.T) {
 		{"::2 x\n", "delete|a|::1", "::2 x\n", `"::1" is not in the block`},
 		{"::1 x y\n::2 x\n", "delete|a|::1 x", "::1 y\n::2 x\n", ""},
 		{"127.0.0.1 x y\n::2 x\n", "delete|a|x=127.0.0.1", "127.0.0.1 y\n::2 x\n", ""},
-		{"", "delete|a|web", "", `"a" has no block`},
+		{"", "delete|a|web", "", "not in the block"},
 
 		{"# ::2 db\n ::1  *.test # c\n", "disable|a", "# ::2 db\n#off  ::1  *.test # c\n", ""},
 		{"# ::2 db\n#off  ::1  *.test # c\n#off duty\n", "enable|a", "# ::2 db\n ::1  *.test # c\n#off duty\n", "bad-name"},
 		{"::1 " + nine + " box\n", "disable|a", "#off ::1 " + nine + " box\n", ""},
 		{"::1 " + x + " " + y + "\n", "disable|a", "#off ::1\t" + x + "\n#off ::1\t" + y + "\n", ""},
-		{"", "disable|a", "", `"a" has no block`},
+		{"", "disable|a", "", `"a" has no entries`},
 		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\t# split from: x y\n::2 z\n", `"w" is not in the block`},
 		{"#off ::1 x\n#off ::2 y\n", "enable|a|Y", "#off ::1 x\n::2 y\n", ""},
 
 		{"::1 x\n", "set|a|::1 x # note", "::1\tx # note\n", ""},
 		{"::1   x  y\n\n", "set|a|::1 x y", "::1   x  y\n\n", ""},
-		{"#off ::1 x\n", "set|a|x=::1", "::1\tx\n", "had disabled entries"},
+		{"#off ::1 x\n", "set|a|x=::1", "::1\tx\n", ""},
 		{"#off duty\n", "set|a|x=::1", "::1\tx\n", ""},
-		{"", "enable|a", "", `"a" has no block`},
+		{"", "enable|a", "", `"a" has no entries`},
 	} {
 		file := func(lines string) string {
 			if lines == "" {
@@ -95,13 +95,16 @@ func TestAdopt(t *testing.T) {
 	const marks = "|-adopt-begin|# <old>|-adopt-end|# </old>|-quiet"
 	const shared, rest = tk.Base + "::1 Web db # mine\n", tk.Base + "::1 db # mine\n"
 	runRows(t, shared, []row{
-		{args: "add|a|web=::2|-quiet", stderr: "with -adopt", after: shared + block("a", "::2\tweb\n")},
+		{args: "add|a|web=::2|-quiet", stderr: "conflict", after: shared + block("a", "::2\tweb\n")},
 		{args: "add|a|web=::2|-adopt|-quiet", after: rest + block("a", "::2\tweb\n")},
 		{args: "set|a|web=::2|-adopt|-quiet", after: rest + block("a", "::2\tweb\n")},
 		{args: "delete|a|web|-adopt", stdout: "- ::1 Web db # mine\n+ ::1 db # mine\n", after: rest},
-		{args: "delete|a|localhost|-adopt", stderr: "no block"},
+		{args: "delete|a|localhost|-adopt", stderr: "not in the block"},
 		{args: "set|a|x=::1" + marks, before: section + tk.Base, after: block("a", "::1\tx\n") + tk.Base},
 		{args: "add|a|x=::1" + marks, before: section + tk.Base, after: block("a", "# <old>\n::5 five\n# </old>\n::1\tx\n") + tk.Base},
+		{args: "add|a|web=127.0.0.1|-adopt|-quiet", before: shared + "192.0.2.9 web\n", after: rest + block("a", "127.0.0.1 web\n")},
+		{args: "set|a|web=127.0.0.1|-adopt|-quiet", before: shared + "192.0.2.9 web\n", after: rest + block("a", "127.0.0.1\tweb\n")},
+		{args: "add|a|::7 vm extra|-adopt|-quiet", before: tk.Base + "::7 vm # Added\n", after: tk.Base + block("a", "# Added\n::7 vm extra\n")},
 		{args: "remove|a" + marks, before: section + tk.Base, after: tk.Base},
 		{args: "remove|a|-adopt-tag|# mine|-quiet", after: tk.Base},
 		{args: "remove|a|-adopt-tag|mine", code: 1, stderr: "comment"},
@@ -115,23 +118,13 @@ func TestAdoptKeepsStockNamesAndOtherSpellings(t *testing.T) {
 		for _, command := range []string{"set|a|-|-adopt", "add|a|-|-adopt"} {
 			path := tk.Scratch(t, system)
 			for _, args := range []string{command, "check", "delete|a|ip6-localhost|-adopt", "remove|a"} {
-				if code, _, stderr := invoke(path, fmt.Sprintf("%s|-in-place=%t", args, inPlace), strings.NewReader(list)); code != 0 || stderr != "" {
+				if code, _, stderr := invoke(path, fmt.Sprintf("%s|-in-place=%t", args, inPlace), strings.NewReader(list)); code != 0 || strings.Contains(stderr, "warning") {
 					t.Errorf("%s: exit %d, with %q", args, code, stderr)
 				}
 			}
 			tk.Same(t, tk.Compact(tk.Read(t, path)), system)
 		}
 	})
-}
-
-func TestAdoptIsAdvisedOnlyIfItHelps(t *testing.T) {
-	before := tk.Base + "192.0.2.1 wiki\n" + block("b", "192.0.2.2 wiki db\n")
-	for spec, helps := range map[string]bool{"100.64.0.9 wiki": true, "100.64.0.9 localhost": false, "100.64.0.9 db": false} {
-		_, _, stderr := invoke(tk.Scratch(t, before), "set|mesh|"+spec, nil)
-		if !strings.Contains(stderr, "conflict") || strings.Contains(stderr, "-adopt") != helps {
-			t.Errorf("%s: printed %q", spec, stderr)
-		}
-	}
 }
 
 func TestLongListGetsAWarningOnWindows(t *testing.T) {

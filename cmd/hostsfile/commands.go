@@ -3,8 +3,6 @@ package main
 import (
 	"math"
 	"runtime/debug"
-
-	"github.com/hostsfile/hostsfile/internal/entry"
 )
 
 type command struct {
@@ -16,19 +14,19 @@ type command struct {
 }
 
 const namesHelp = `An entry in place of a NAME, such as "192.0.2.10 db" or db=192.0.2.10, selects its names at
-that address only. Pass - instead to read names or entries from standard input, one per line.`
+that address only. Pass - instead to read these arguments from standard input, one per line.`
 
 var commands = []command{
 	{"set", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).set, "replace OWNER's block with these entries",
 		`Each ENTRY is one argument: "ADDRESS NAME...", "NAME...:ADDRESS" or "NAME...=ADDRESS",
 optionally followed by " # COMMENT". Pass - instead to read entries from standard input,
-one per line; blank lines and comments there are skipped. Empty input is an error, so that
-a failed pipe cannot wipe the block. To remove the block, use remove.
+one per line; blank lines and lines of comments are skipped. Empty input is an error, so
+that a failed pipe cannot wipe the block. To remove the block, use remove.
 
   hostsfile set myapp "192.0.2.10 db.internal db" cache:192.0.2.11`},
 	{"add", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).add, "add entries to OWNER's block",
-		`Entries are given as for set, and their comments are kept. If the block already has a name,
-the new address replaces its old address of the same family (IPv4 or IPv6). Other lines are kept.
+		`Entries are given as for set. If the block already has a name, the new address replaces its
+old address of the same family (IPv4 or IPv6). Other lines are kept.
 
   hostsfile add myapp "192.0.2.12 web.test # staging"`},
 	{"delete", "OWNER NAME...", 2, math.MaxInt, changeFlags + markFlags + "adopt", (*call).delete, "delete names from OWNER's block",
@@ -37,7 +35,7 @@ has no names left is removed. A name that is not in the block is not an error.
 
 ` + namesHelp},
 	{"disable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).disable, "switch off OWNER's entries, or only these names",
-		`Each entry becomes a comment that starts with "` + entry.OffMark + `". Use enable to restore it.
+		`Each entry becomes a comment that starts with "#off ". Use enable to restore it.
 
 ` + namesHelp},
 	{"enable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).enable, "switch disabled entries or names back on",
@@ -61,18 +59,10 @@ Use "" as OWNER to list the entries outside every block.`},
 		"Each row has the block's owner, and the number of entries that are on and disabled."},
 	{"lookup", "NAME|ADDRESS", 1, 1, "", (*call).lookup, "print the addresses of NAME, or the names of ADDRESS",
 		"Case and a trailing dot are ignored. The exit status is 1 if nothing is found."},
-	{"check", "", 0, 0, "", (*call).check, "print the file's problems",
+	{"check", "", 0, 0, "quiet", (*call).check, "print the file's problems",
 		"Problems include damaged markers, conflicts between owners and lines that resolvers\ncannot read. The exit status is 1 if there are any."},
 	{"version", "", 0, 0, "version", (*call).version, "print the version",
 		"This is the version of the module that the program was built from."},
-}
-
-func commandNames() []string {
-	var names []string
-	for _, cmd := range commands {
-		names = append(names, cmd.name)
-	}
-	return append(names, "help")
 }
 
 func (c *call) version([]string) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/retry"
 )
 
 // An update is one call of the library that may change file.
@@ -42,14 +41,4 @@ func (c *call) commit(u update) (hostsfile.Result, error) {
 		return result, nil
 	}
 	return result, cmp.Or(backupErr, err)
-}
-
-// updateText replaces the text of owner's block with what edit returns for it. Unlike
-// an unknown callback, edit is safe to repeat, so it is retried as policy allows.
-func (c *call) updateText(owner string, policy retry.Policy, edit func(text []byte) []byte) (hostsfile.Result, error) {
-	return c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
-		return file.UpdateText(retry.With(ctx, policy), owner, func(text []byte) ([]byte, error) {
-			return edit(text), nil
-		})
-	})
 }

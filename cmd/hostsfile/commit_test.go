@@ -2,28 +2,19 @@ package main
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/retry"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-func TestBlockUpdateOutlastsAnotherWriter(t *testing.T) {
-	const appends = 25 // more than the library's tries
-	tk.BothModes(t, func(t *testing.T, inPlace bool) {
-		c, n := &call{file: tk.File(t, tk.Base, inPlace), timeout: time.Minute}, 0
-		_, err := c.updateText("a", retry.UntilDeadline, func([]byte) []byte {
-			if n++; n <= appends {
-				tk.Must(t, tk.Append(c.file.Path, "# other\n"))
-			}
-			return []byte("::1 x\n")
-		})
-		tk.Must(t, err)
-		tk.Same(t, tk.Compact(tk.Read(t, c.file.Path)), tk.Base+strings.Repeat("# other\n", appends)+block("a", "::1 x\n"))
+// updateText commits what edit returns as the text of the block "a".
+func (c *call) updateText(edit func() []byte) error {
+	_, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+		return file.UpdateText(ctx, "a", func([]byte) ([]byte, error) { return edit(), nil })
 	})
+	return err
 }
 
 // The timeout limits waiting, so slow planning must not use it up.
@@ -32,7 +23,7 @@ func TestSlowUpdateWithBackupRunsOnce(t *testing.T) {
 		c := &call{file: tk.File(t, tk.Base, inPlace), timeout: 300 * time.Millisecond}
 		c.backup = backup{source: c.file.Path, path: tk.Scratch(t, "earlier")}
 		runs := 0
-		_, err := c.updateText("a", retry.UntilDeadline, func([]byte) []byte {
+		err := c.updateText(func() []byte {
 			runs++
 			time.Sleep(c.timeout)
 			return []byte("::1 x\n")

@@ -5,9 +5,10 @@ import (
 	"hash/maphash"
 	"iter"
 	"slices"
-
-	"github.com/hostsfile/hostsfile/internal/format"
 )
+
+// freeLine marks unused space in a file that is written in place.
+const freeLine = "# free space kept by hostsfile"
 
 // diff returns the lines that were removed and added, ignoring padding and free
 // space. If lines were only reordered, it returns the whole range that was affected.
@@ -120,7 +121,7 @@ func cutLast(text []byte) (line, rest []byte) {
 // shown returns line without trailing white space, or nil if it is free space.
 func shown(line []byte) []byte {
 	line = bytes.TrimRight(line, " \t\r\n")
-	if format.IsFree(line) {
+	if string(bytes.TrimLeft(line, " \t")) == freeLine {
 		return nil
 	}
 	return line

@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/format"
 )
 
 func (c *call) edit(program []string) error {
@@ -25,7 +24,7 @@ func (c *call) edit(program []string) error {
 	if len(program) > c.afterDashes { // in "edit myapp", myapp is probably an owner
 		return usageError(`edit takes no owner; to filter the file through a program, put "--" before it: hostsfile edit -- PROGRAM ARG...`)
 	}
-	return c.editFile(func(data []byte) ([]byte, error) { return c.guardedFilter(program, data) })
+	return c.editFile(func(data []byte) ([]byte, error) { return c.filter(program, data) })
 }
 
 // editFile replaces the whole file with what edit returns for it, and reports the result.
@@ -41,8 +40,8 @@ func (c *call) editFile(edit func(data []byte) ([]byte, error)) error {
 	if err != nil {
 		return cmp.Or(editErr, err)
 	}
-	if fault := format.EncodingFault(result.After); fault != "" {
-		c.warnf("warning: %s: %v: %s", c.file.Path, hostsfile.ErrEncoding, fault)
+	if err := c.checkEncoding(result.After); err != nil {
+		c.warnf("warning: %v", err)
 	}
 	c.report(result, newProblems(result.Before, result.After))
 	return nil

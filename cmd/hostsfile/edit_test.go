@@ -38,11 +38,11 @@ func TestEditInteractively(t *testing.T) {
 				t.Setenv("TMPDIR", temp)
 				t.Setenv("TMP", temp)
 				t.Setenv("EDITOR", "not-this-one")
-				editor := strings.ReplaceAll(c.editor, "FILE", shellQuote(path))
+				editor := strings.ReplaceAll(c.editor, "FILE", quoted(path))
 				if !strings.HasPrefix(editor, "save-as") {
 					editor = "editor " + editor
 				}
-				t.Setenv("VISUAL", shellQuote(self)+" filter "+editor)
+				t.Setenv("VISUAL", quoted(self)+" filter "+editor)
 				code, _, stderr := invoke(path, fmt.Sprintf("edit|-in-place=%t|%s", inPlace, c.flags), nil)
 				if code != c.code || !strings.Contains(stderr, c.stderr) {
 					t.Errorf("exit %d, with %q", code, stderr)
@@ -72,7 +72,7 @@ func TestHugeEditedCopyIsRefused(t *testing.T) {
 	path, temp := tk.Scratch(t, tk.Base), tk.Dir(t)
 	t.Setenv("TMPDIR", temp)
 	t.Setenv("TMP", temp)
-	t.Setenv("VISUAL", shellQuote(self)+" filter huge")
+	t.Setenv("VISUAL", quoted(self)+" filter huge")
 	code, _, stderr := invoke(path, "edit", nil)
 	if code != 1 || !strings.Contains(stderr, "the edited copy is larger than 256 MiB") || !strings.Contains(stderr, "is kept in") {
 		t.Errorf("exit %d, with %q", code, stderr)
@@ -87,4 +87,18 @@ func TestNullDeviceIsNotATerminal(t *testing.T) {
 	if code, _, stderr := invoke(tk.Scratch(t, tk.Base), "edit", null); code != 2 {
 		t.Errorf("exit %d, with %q", code, stderr)
 	}
+}
+
+// quoted returns path as one word of a command line, for a Unix shell or for Windows.
+func quoted(path string) string { return `"` + path + `"` }
+
+func TestEditorGetsLocalhostForAnEmptySystemFile(t *testing.T) {
+	self, err := os.Executable()
+	tk.Must(t, err)
+	etc := filepath.Join(tk.Dir(t), "etc")
+	tk.Must(t, os.Mkdir(etc, 0o755))
+	path := tk.Write(t, filepath.Join(etc, "hosts"), "")
+	t.Setenv("VISUAL", quoted(self)+` filter editor COPY "::2 mine"`)
+	invoke(path, "edit", nil)
+	tk.Same(t, tk.Lines(tk.Parse(t, tk.Read(t, path)).Entries("")), "127.0.0.1\tlocalhost\n::1\tlocalhost\n::2\tmine\n")
 }

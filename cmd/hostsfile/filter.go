@@ -22,6 +22,10 @@ const filterGrace = time.Second
 // filter returns the new content that program prints for data, the locked file's content.
 func (c *call) filter(program []string, data []byte) ([]byte, error) {
 	out, err := pipeThrough(c.ctx, program, data, c.stderr)
+	if err == nil && isOtherText(out) && !isOtherText(data) { // as from "sed --help"
+		first, _ := cutFirst(out)
+		err = fmt.Errorf("its output has no entries, and starts with %.80q", first)
+	}
 	if err == nil {
 		return out, nil
 	}
@@ -72,4 +76,22 @@ func pipeThrough(ctx context.Context, program []string, data []byte, stderr io.W
 		return nil, errors.New("it printed nothing, or only white space")
 	}
 	return out, nil
+}
+
+// isOtherText reports whether data has no entries, but has lines that are not comments.
+// It does not judge a file in an encoding that cannot be split into lines.
+func isOtherText(data []byte) bool {
+	if hostsfile.Scan(data, nil, nil) != nil {
+		return false
+	}
+	hasWords := false
+	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		words := bytes.Fields(line)
+		if len(words) > 1 && isAddr(string(words[0])) {
+			return false
+		}
+		hasWords = hasWords || len(words) > 0
+	}
+	return hasWords
 }

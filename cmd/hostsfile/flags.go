@@ -41,10 +41,10 @@ func (c *call) flags() *flag.FlagSet {
 	flags.BoolVar(&c.showVersion, "version", false, "print the version")
 
 	c.file.Adopt = new(hostsfile.Adopt)
-	flags.BoolVar(&c.quiet, "quiet", false, "do not print the removed and added lines")
+	flags.BoolVar(&c.quiet, "quiet", false, "do not print the changed lines, notes about absent names, or the problems that check finds")
 	flags.Func("backup", "save the old content at this `path`, if the file changes", nonEmpty(&c.backup.path))
 	flags.BoolVar(&c.skipInvalid, "skip-invalid", false, "skip and count the bad lines on standard input")
-	flags.BoolVar(&c.adopt, "adopt", false, "remove the given names from lines outside every block")
+	flags.BoolVar(&c.file.Adopt.GivenNames, "adopt", false, "remove the given names from lines outside every block")
 	flags.Func("adopt-begin", "take over each section that starts with this `comment` and ends with the one in -adopt-end", onlyOne(&c.file.Adopt.Begin))
 	flags.Func("adopt-end", "the `comment` that ends a section started by the one in -adopt-begin", onlyOne(&c.file.Adopt.End))
 	flags.Func("adopt-tag", "take over each line that ends in this `comment`", onlyOne(&c.file.Adopt.Tag))

@@ -37,5 +37,5 @@ func (c *call) help(w io.Writer, about []command) {
 	})
 	flags.SetOutput(w)
 	flags.PrintDefaults()
-	fmt.Fprint(w, "\nExit status: 0 success; 1 a failure, a name not found or problems found; 2 wrong usage.\n")
+	fmt.Fprint(w, "\nThe exit status is 0 for success, even if a name or block to change is absent. It is 1 for a\nfailure, or if lookup finds nothing or check finds problems. It is 2 for wrong usage.\n")
 }

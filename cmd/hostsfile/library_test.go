@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +25,7 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 				for range 1 + random.IntN(3) {
 					spec += " " + pick(names...)
 				}
-				return spec
+				return spec + pick("", "", " # why", " #tag")
 			}
 			content := start
 			if seed%2 == 1 {
@@ -53,7 +52,7 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 					line = append(line, "-adopt-tag", "# old")
 				}
 				typed := args
-				if len(args) > 0 && !slices.Contains(addrs, args[len(args)-1]) && random.IntN(2) == 0 {
+				if len(args) > 0 && random.IntN(2) == 0 {
 					typed = []string{"-"}
 				}
 				line = append(line, typed...)

@@ -40,7 +40,7 @@ type call struct {
 	timeout time.Duration
 	backup  backup
 
-	json, quiet, adopt, skipInvalid, all, showVersion bool
+	json, quiet, skipInvalid, all, showVersion bool
 
 	afterDashes int // the number of arguments that follow "--"
 
@@ -85,7 +85,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	if errors.Is(err, fs.ErrPermission) {
-		c.warnf("%s", permissionHint(err))
+		c.warnf("%s", permissionHint())
 	}
 	return exitFailure
 }
@@ -115,7 +115,7 @@ func (c *call) dispatch(args []string) error {
 	name, operands := words[0], words[1:]
 	i := slices.IndexFunc(commands, func(cmd command) bool { return cmd.name == name })
 	if i < 0 {
-		return usageError(fmt.Sprintf("unknown command %q%s", name, didYouMean(name, commandNames(), maxTypo)))
+		return usageError(fmt.Sprintf("unknown command %q", name))
 	}
 	if wantsHelp {
 		c.help(c.stdout, commands[i:i+1])

@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"go/build"
 	"io"
-	"io/fs"
 	"os"
+	"os/exec"
 	"regexp"
 	"runtime"
 	"slices"
@@ -16,7 +16,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/sys"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
@@ -24,7 +23,7 @@ import (
 func invoke(path, args string, stdin io.Reader) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
 	code = run(append([]string{"-file", path}, strings.FieldsFunc(args, func(r rune) bool { return r == '|' })...), stdin, &out, &errs)
-	return code, strings.ReplaceAll(out.String(), path, "FILE"), strings.NewReplacer(shellQuote(path), "FILE", path, "FILE").Replace(errs.String())
+	return code, strings.ReplaceAll(out.String(), path, "FILE"), strings.ReplaceAll(errs.String(), path, "FILE")
 }
 
 func block(owner, lines string) string { return tk.Begin(owner) + lines + tk.End(owner) }
@@ -78,7 +77,7 @@ func TestCommands(t *testing.T) {
 	runRows(t, tk.Base+block("a", db+web), []row{
 		{args: "set|a|db:192.0.2.1", stdout: "- " + web, after: tk.Base + block("a", db)},
 		{args: "set|a|db:192.0.2.1|::2 web www"},
-		{args: "set|a|-", stdin: "\ufeff# note\r\n\r\n  db=192.0.2.1 # x\r\nweb www:[::2]"},
+		{args: "set|a|-", stdin: "\ufeff# note\r\n\r\n  db=192.0.2.1\r\nweb www:[::2]"},
 		{args: "--dry-run|set|a|db:192.0.2.3", stdout: "- " + db + "- " + web + "+ 192.0.2.3\tdb\n"},
 		{args: "set|a|::2 web www|-dry-run|db:192.0.2.1", stdout: "- " + db + "- " + web + "+ " + web + "+ " + db},
 		{args: "set|-dry-run|--|-b|db:192.0.2.3", stderr: `warning: FILE:7: conflict: "db" is 192.0.2.3 here, but 192.0.2.1 on line 3`,
@@ -88,25 +87,24 @@ func TestCommands(t *testing.T) {
 		{args: "remove|a", stdout: "- " + tk.Begin("a") + "- " + db + "- " + web + "- " + tk.End("a"), after: tk.Base},
 		{args: "add|a|fe80::1%eth0 z", stderr: "zone", stdout: "+ fe80::1%eth0\tz\n", after: tk.Base + block("a", db+web+"fe80::1%eth0\tz\n")},
 		{args: "delete|a|fe80::1%eth0 z", before: tk.Base + block("a", db+"fe80::1%eth0 z\n"), stdout: "- fe80::1%eth0 z\n", after: tk.Base + block("a", db)},
-		{args: "remove|db", stderr: "run: hostsfile delete -file FILE a db"},
-		{args: "enable|db", stderr: "to enable the name, run: hostsfile enable "},
-		{args: "remove|x", before: "::1 x\n", stderr: "run: hostsfile delete -adopt -file FILE any-owner x"},
 		{args: "remove|b|-json", stderr: `"b" has no block in FILE` + "\n", stdout: `{"changed":false,"in_place":false,"dry_run":false,"removed":[],"added":[],"problems":[]}` + "\n"},
 		{args: "list", stdout: "127.0.0.1\tlocalhost\n192.0.2.1\tdb\t# a\n::2\tweb www\t# a\n"},
 		{args: "list|a", stdout: db + web},
 		{args: "list|a|-json", stdout: `[{"addr":"192.0.2.1","names":["db"],"owner":"a"},{"addr":"::2","names":["web","www"],"owner":"a"}]` + "\n"},
-		{args: "list|b|-json", stderr: `"b" has no block in FILE` + "\n", stdout: "[]\n"},
+		{args: "list|b|-json", stderr: `"b"`, stdout: "[]\n"},
 		{args: "lookup|WWW.", stdout: "::2\n"},
 		{args: "lookup|db|-json", stdout: `[{"addr":"192.0.2.1","owner":"a","line":3}]` + "\n"},
 		{args: "check"},
+		{args: "check|-quiet"},
+		{args: "check|-quiet|-json", before: "nonsense\n", code: 1},
 
-		{args: "lookup|x", code: 1, stderr: `"x" is not in FILE`},
+		{args: "lookup|x", code: 1, stderr: `"x"`},
 		{args: "lookup|x|-json", code: 1, stdout: "[]\n", stderr: `"x"`},
 		{args: "set|a|db 192.0.2.1", code: 1, stderr: "swapped"},
-		{args: "set|a|192.0.2.1|db", code: 1, stderr: `quote it: "192.0.2.1 db"`},
-		{args: "add|10.0.0.1|db.test", code: 1, stderr: `as in: hostsfile add -file FILE myapp "10.0.0.1 db.test"`},
-		{args: "add|db.test|10.0.0.1", code: 1, stderr: `as in: hostsfile add -file FILE myapp "10.0.0.1 db.test"`},
-		{args: "set|::1|db|www", code: 1, stderr: "the owner is probably missing"},
+		{args: "set|a|192.0.2.1|db", code: 1, stderr: "one argument"},
+		{args: "add|10.0.0.1|db.test", code: 1, stderr: "owner comes first"},
+		{args: "add|db.test|10.0.0.1", code: 1, stderr: "owner comes first"},
+		{args: "set|::1|db|www", code: 1, stderr: "owner comes first"},
 		{args: "set| a|db:192.0.2.1", code: 1, stderr: "owner"},
 		{args: "set|a|-", stdin: db + "\nnonsense\n", code: 1, stderr: "line 3"},
 		{args: "set|a|-", stdin: "\xff\xfe1\x009\x00", code: 1, stderr: "UTF-16"},
@@ -126,10 +124,7 @@ func TestCommands(t *testing.T) {
 		{args: "remove|a|-dryrun", code: 2, stderr: "-dryrun"},
 		{args: "remove|a|-timeout=0", code: 2, stderr: "-timeout"},
 		{args: "help|append", code: 2, stderr: `unknown command "append"` + "\n"},
-		{args: "lsit", code: 2, stderr: `did you mean "list"?`},
-		{args: "delte|a|db", code: 2, stderr: `did you mean "delete"?`},
-		{args: "Statis", code: 2, stderr: `did you mean "status"?`},
-		{args: "hlep", code: 2, stderr: `did you mean "help"?`},
+		{args: "lsit", code: 2, stderr: `"lsit"`},
 		{args: "remove|a|-version", code: 2, stderr: "-version does not go with remove"},
 		{args: "status|-all", code: 2, stderr: "-all does not go with status"},
 		{args: "delete|a|*.test", code: 1, stderr: "patterns are not supported"},
@@ -142,7 +137,6 @@ func TestCommands(t *testing.T) {
 		{args: "remove|a|-adopt", code: 2, stderr: "-adopt does not go with remove"},
 		{args: "disable|a|-adopt-tag|# x", code: 2, stderr: "-adopt-tag does not go with disable"},
 		{args: "list|-backup|b", code: 2, stderr: "-backup does not go with list"},
-		{args: "check|-quiet", code: 2, stderr: "-quiet does not go with check"},
 		{args: "delete|a|db|-skip-invalid", code: 2, stderr: "-skip-invalid does not go with delete"},
 		{args: "set|a|x=::1|-skip-invalid", code: 2, stderr: "standard input"},
 		{args: "remove|a|-adopt-begin|# x", code: 2, stderr: "go together"},
@@ -158,7 +152,7 @@ func TestInspect(t *testing.T) {
 		{args: "lookup|0::1", stdout: "x\ny\n"},
 		{args: "lookup|127.0.0.1", stdout: "z\nlocalhost\n"},
 		{args: "lookup|::1|-json", stdout: `[{"addr":"::1","owner":"a","line":2,"names":["x","y"]}]` + "\n"},
-		{args: "lookup|::9", code: 1, stderr: `"::9" is not in FILE`},
+		{args: "lookup|::9", code: 1, stderr: `"::9"`},
 	})
 }
 
@@ -168,11 +162,11 @@ func TestDisabledEntries(t *testing.T) {
 		{args: "status|-json", stdout: `[{"owner":"a","entries":1,"disabled":1},{"owner":"b","entries":0,"disabled":1}]` + "\n"},
 		{args: "status|-json", before: tk.Base + tk.Begin("a"), stdout: "[]\n"},
 		{args: "list", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n"},
-		{args: "list|b", stderr: "run: hostsfile list -all -file FILE b"},
-		{args: "lookup|Z.", code: 1, stderr: `"Z." is disabled in FILE; to enable it, run: hostsfile enable -file FILE a Z.`},
-		{args: "lookup|::3|-json", code: 1, stdout: "[]\n", stderr: "run: hostsfile enable -file FILE b ::3"},
-		{args: "lookup|comment", code: 1, stderr: `"comment" is not in FILE`},
-		{args: "lookup|y z", code: 1, stderr: `"y z" is not in FILE`},
+		{args: "list|b", stderr: "-all"},
+		{args: "lookup|Z.", code: 1, stderr: "no enabled entry"},
+		{args: "lookup|::3|-json", code: 1, stdout: "[]\n", stderr: "no enabled entry"},
+		{args: "lookup|comment", code: 1, stderr: `"comment"`},
+		{args: "lookup|y z", code: 1, stderr: `"y z"`},
 		{args: "list|-all", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n#off ::2\ty z\t# a\n#off ::3\tw\t# b\n"},
 		{args: "list|a|-all|-json", stdout: `[{"addr":"::1","names":["x"],"owner":"a"},{"addr":"::2","names":["y","z"],"owner":"a","disabled":true}]` + "\n"},
 	})
@@ -184,7 +178,7 @@ func TestStandardInput(t *testing.T) {
 	runRows(t, tk.Base, []row{
 		{args: "set|a|-|-quiet", stdin: "0.0.0.0 0.0.0.0\n" + ads, after: after},
 		{args: "set|a|-|-quiet", stdin: "0.0.0.0 0.0.0.0 ads.test 0.0.0.0\n", after: after},
-		{args: "set|a|-|-quiet", stdin: "0.0.0.0 ads.test#note\n", after: after},
+		{args: "set|a|-|-quiet", stdin: "0.0.0.0 ads.test#note\n", after: tk.Base + block("a", "0.0.0.0\tads.test #note\n")},
 		{args: "add|a|-|-quiet", stdin: "# title\n0.0.0.0 ads.test#note\n", after: tk.Base + block("a", "0.0.0.0\tads.test #note\n")},
 		{args: "set|a|-", stdin: "0.0.0.0 0.0.0.0\n", code: 2, stderr: "no entries"},
 		{args: "set|a|-", stdin: "0.0.0.0 0.0.0.0 192.0.2.1\n", code: 1, stderr: "is an address"},
@@ -279,15 +273,6 @@ func TestEndlessInputIsRefusedBeforeParsing(t *testing.T) {
 	tk.Want(t, path, tk.Base)
 }
 
-func TestRefusedLockHintNamesSecurityPolicies(t *testing.T) {
-	hint := permissionHint(fmt.Errorf("update: %w", sys.LockRefusedError{Err: fs.ErrPermission}))
-	for _, policy := range []string{"AppArmor", "SELinux", "snap"} {
-		if !strings.Contains(hint, policy) || strings.Contains(hint, "chattr") {
-			t.Errorf("the hint is %q, want one about %s and not chattr", hint, policy)
-		}
-	}
-}
-
 func TestFailedOutputSaysThatTheFileChanged(t *testing.T) {
 	path := tk.Scratch(t, tk.Base)
 	reader, closed := io.Pipe()
@@ -336,4 +321,30 @@ func TestMain(m *testing.M) {
 	os.Unsetenv("VISUAL")
 	os.Unsetenv("EDITOR")
 	os.Exit(m.Run())
+}
+
+func TestAdviceForUTF16Works(t *testing.T) {
+	_, err := exec.LookPath("iconv")
+	tk.Need(t, err == nil, "iconv")
+	little := strings.Join(strings.Split(tk.Base, ""), "\x00") + "\x00"
+	big := "\x00" + strings.TrimSuffix(little, "\x00")
+	for _, content := range []string{"\xff\xfe" + little, "\xfe\xff" + big, little, big} {
+		path := tk.Scratch(t, content)
+		_, _, stderr := invoke(path, "check", nil)
+		advice := regexp.MustCompile("iconv.*").FindString(stderr)
+		invoke(path, "edit|--|"+strings.ReplaceAll(advice, " ", "|"), nil)
+		tk.Want(t, path, tk.Base)
+	}
+}
+
+func TestImportsNothingInternal(t *testing.T) {
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		target := build.Default
+		target.GOOS = system
+		pkg, err := target.ImportDir(".", 0)
+		tk.Must(t, err)
+		if i := slices.IndexFunc(pkg.Imports, func(path string) bool { return strings.Contains(path, "/internal/") }); i >= 0 {
+			t.Errorf("on %s, the command imports %s", system, pkg.Imports[i])
+		}
+	}
 }

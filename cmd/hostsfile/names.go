@@ -1,53 +1,40 @@
 package main
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/entry"
-	"github.com/hostsfile/hostsfile/internal/format"
 )
 
-// readNames returns the names and entries for delete, disable or enable. They are args
-// themselves, or the lines of standard input if args is "-".
+// readNames returns the arguments for delete, disable or enable, from args or from standard input.
 func (c *call) readNames(args []string) ([]string, error) {
-	if !slices.Contains(args, "-") {
-		return args, nil
-	}
-	if len(args) > 1 {
-		return nil, usageError("- reads the names from standard input, so it cannot be combined with other names")
-	}
-	chunks, err := c.spoolStdin()
+	stdin, err := c.readStdin(args)
 	if err != nil {
 		return nil, err
 	}
-	data := bytes.Join(chunks, nil)
-	for line := range bytes.Lines(data) { // "list -all" marks disabled entries, which must not be skipped as comments
-		if rest, off := entry.CutOffMark(line); off {
-			mark := line[:len(line)-len(rest)]
-			copy(mark, bytes.Repeat([]byte(" "), len(mark)))
-		}
+	if stdin == nil {
+		return args, checkEntryIsQuoted(args)
 	}
-	lineAt := lineFinder(data)
+	var text strings.Builder
+	text.Grow(stdin.size())
+	io.Copy(&text, &stdin) // neither can fail
 
-	names := make([]string, 0, bytes.Count(data, []byte("\n"))+1)
-	for e, failure := range entry.ReadList(bytes.NewReader(data)) {
-		if failure == nil {
-			names = append(names, entryJSON{Addr: e.Addr, Names: e.Names}.spec())
-			continue
-		}
-		if failure.Kind != entry.BadLine {
-			return nil, fmt.Errorf("standard input, %w", failure.Wrap(nil))
-		}
-		name, err := loneName(string(lineAt(failure.Line)), failure.Err)
+	names := make([]string, 0, strings.Count(text.String(), "\n")+1)
+	n := 0
+	for line := range strings.Lines(text.String()) {
+		n++
+		name, err := parseName(line)
 		if err != nil {
-			return nil, fmt.Errorf("standard input, line %d: %w; give one name or entry on each line", failure.Line, err)
+			return nil, fmt.Errorf("standard input, line %d: %w; give one name, address or entry on each line", n, err)
 		}
-		names = append(names, name)
+		if name != "" {
+			names = append(names, name)
+		}
 	}
 	if len(names) == 0 { // with no names, disable and enable would switch the whole block
 		return nil, usageError("no names or entries on standard input")
@@ -55,15 +42,26 @@ func (c *call) readNames(args []string) ([]string, error) {
 	return names, nil
 }
 
-// loneName returns the name on a line that is not an entry, for the reason in notEntry.
-// An address is an error. It would select every name at that address, and it is what
-// remains of an entry if a download is cut short.
-func loneName(line string, notEntry error) (string, error) {
-	words := format.Words(strings.TrimSpace(strings.TrimPrefix(line, format.BOM)))
-	if len(words) != 1 || entry.IsAddr(words[0]) || strings.ContainsAny(words[0], ":=") {
-		return "", notEntry
+// parseName returns the name, address or entry on a line of standard input, or "" if it has none.
+func parseName(line string) (string, error) {
+	line = strings.TrimPrefix(line, "\ufeff")
+	line = strings.TrimPrefix(line, offMark) // from "list -all"
+	text, _, _ := strings.Cut(line, "#")
+	text = strings.TrimSpace(text)
+	if strings.ContainsAny(strings.TrimSpace(line), "\r\x00") {
+		return "", fmt.Errorf("%w: convert UTF-16 to UTF-8, and CR line endings to LF", hostsfile.ErrEncoding)
 	}
-	return words[0], entry.CheckName(words[0])
+	if !strings.ContainsAny(text, " \t\v\f:=") && text != "" && !isAddr(text) {
+		return text, hostsfile.CheckName(text)
+	}
+	if _, err := hostsfile.ParseEntries(text); err == nil || text == "" || isAddr(text) {
+		return text, nil
+	}
+	// Unlike an argument, a line of a list may repeat its address as a name.
+	for e, err := range hostsfile.ReadEntries(strings.NewReader(text)) {
+		return e.Addr.String() + " " + strings.Join(e.Names, " "), errors.Unwrap(err)
+	}
+	return "", nil
 }
 
 // checkEntryIsQuoted returns an error if args have both an address and bare names. They
@@ -79,6 +77,9 @@ func checkEntryIsQuoted(args []string) error {
 }
 
 func isAddr(text string) bool {
+	if strings.ContainsAny(text, " \t") { // ParseAddr would take the names of an entry for part of a zone
+		return false
+	}
 	_, err := netip.ParseAddr(text)
 	return err == nil
 }

@@ -22,20 +22,21 @@ func TestNamesFromStandardInput(t *testing.T) {
 			{args: "delete|a|-", stdin: "0.0.0.0 0.0.0.0\n0.0.0.0\tone\n", after: "0.0.0.0 two\n::1 one\n"},
 			{args: "disable|a|-", stdin: "::1 one\n", after: "0.0.0.0 one two\n#off ::1 one\n"},
 			{args: "delete|a|-", stdin: "#off ::1\tone\n0.0.0.0\ttwo\n", after: "0.0.0.0 one\n"},
+			{args: "disable|a|-", stdin: "0.0.0.0\n", after: "#off 0.0.0.0 one two\n::1 one\n"},
+			{args: "delete|a|-", stdin: "0::1 # why\n", after: "0.0.0.0 one two\n"},
 			{args: "enable|a|-", stdin: "three\n", stderr: `"three" is not in the block`},
 
 			{args: "delete|a|-", code: 2, stderr: "no names or entries"},
 			{args: "disable|a|-", stdin: "# none\n\n", code: 2, stderr: "no names or entries"},
 			{args: "enable|a|-", code: 2, stderr: "no names or entries"},
 			{args: "delete|a|one|-", stdin: "two\n", code: 2, stderr: "cannot be combined"},
-			{args: "delete|a|-", stdin: "one\n0.0.0.0\n", code: 1, stderr: "line 2: entry \"0.0.0.0\": no name"},
 			{args: "delete|a|-", stdin: "one\n\none two\n", code: 1, stderr: "line 3"},
 			{args: "delete|a|-", stdin: "one ::1\n", code: 1, stderr: "swapped"},
 			{args: "delete|a|-", stdin: "one,two\n", code: 1, stderr: "contains ','"},
 			{args: "delete|a|-", stdin: "*.test\n", code: 1, stderr: "pattern"},
 			{args: "delete|a|-", stdin: "one\rtwo\r", code: 1, stderr: "CR"},
 			{args: "delete|a|-", stdin: "\xff\xfeo\x00n\x00e\x00", code: 1, stderr: "UTF-16"},
-			{args: "delete|a|-", stdin: "one\n" + strings.Repeat("x", 2<<20), code: 1, stderr: "line 2: longer"},
+			{args: "delete|a|-", stdin: "one\n" + strings.Repeat("x", 2<<20), code: 1, stderr: "longer"},
 		} {
 			path := tk.Scratch(t, tk.Base+block("a", lines))
 			code, _, stderr := invoke(path, fmt.Sprintf("%s|-in-place=%t", c.args, inPlace), strings.NewReader(c.stdin))

@@ -19,7 +19,6 @@ func runNotes(t *testing.T, notes []note) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		for _, c := range notes {
 			code, _, stderr := invoke(tk.Scratch(t, tk.Base+c.before), fmt.Sprintf("-in-place=%t|%s", inPlace, c.args), nil)
-			stderr = strings.ReplaceAll(stderr, " -in-place", "")
 			if code != 0 || !strings.Contains(stderr, c.stderr) || c.stderr == "" && stderr != "" {
 				t.Errorf("%s: exit %d, with %q, want %q", c.args, code, stderr, c.stderr)
 			}
@@ -28,28 +27,25 @@ func runNotes(t *testing.T, notes []note) {
 }
 
 func TestNotesOnMissingNames(t *testing.T) {
-	file := "192.0.2.9 wiki api\n#off ::9 comment\n" + block("shop", "192.0.2.1 one two\n") + block("lab", "#off ::5 old\n")
+	file := "192.0.2.9 wiki api\n#off ::9 comment\n" + block("shop", "192.0.2.1 one two\n#off ::5 old\n")
 	runNotes(t, []note{
-		{file, "list|shpo", `"shpo" has no block in FILE; did you mean "shop"?`},
-		{file, "remove|Shop", `did you mean "shop"?`},
-		{file, "disable|labs", `did you mean "lab"?`},
-		{file, "list|nothing", "has no block in FILE\n"},
-		{file, "list|one", "run: hostsfile lookup -file FILE one"},
-		{file, "enable|old", "run: hostsfile enable -file FILE lab old"},
-		{file + block("c", "::6 old\n"), "disable|old", "run: hostsfile disable -file FILE c old"},
-		{file, "delete|shop|wiki", `it is on line 2, outside every block; to delete "wiki" there, run: hostsfile delete -adopt -file FILE shop wiki`},
-		{file, "delete|nobody|wiki", "it is on line 2"},
-		{file, "delete|shop|192.0.2.9", `run: hostsfile delete -adopt -file FILE shop "192.0.2.9 wiki"`},
-		{file, "disable|shop|api", `run: hostsfile add -adopt -file FILE shop "192.0.2.9 api"`},
-		{file, "enable|shop|old", `it is in the block of "lab"; to enable it, run: hostsfile enable -file FILE lab old`},
-		{file, "delete|shop|localhost|-adopt", "only edit changes"},
-		{file, "delete|shop|comment", `"comment" is not in the block of "shop"` + "\n"},
-		{file, "delete|shop|one=192.0.2.2", `"192.0.2.2 one" is not in the block`},
-		{file, "delete|nobody|nope|-adopt", `"nope" is not in the block`},
-		{file, "delete|shop|wiki|one|-adopt", ""},
+		{file, "remove|Shop", `"Shop"`},
+		{file, "disable|nobody", `"nobody"`},
+		{file, "delete|shop|wiki", `"wiki"`},
+		{file, "delete|shop|192.0.2.9", `"192.0.2.9"`},
+		{file, "delete|shop|localhost|-adopt", `"localhost"`},
+		{file, "delete|shop|comment|-adopt", `"comment"`},
+		{file, "delete|shop|one=192.0.2.2", `"192.0.2.2 one"`},
+		{file, "delete|shop" + strings.Repeat("|x", maxWarnings+3), "3 more"},
+		{file, "delete|shop|wiki|ONE.|old|-adopt", ""},
+		{file, "delete|shop|192.0.2.1|0::5 old", ""},
 		{"::1 x # old\n", "delete|a|x|-adopt-tag|# old", ""},
-		{file, "delete|shop" + strings.Repeat("|x", maxWarnings+3), "and 3 more"},
-		{file, "delete|shop|192.0.2.1", ""},
+
+		{file, "remove|-quiet|nope", ""},
+		{file, "delete|-quiet|shop|nosuch", ""},
+		{file, "enable|-quiet|nobody", ""},
+		{file, "add|-quiet|shop|wiki=192.0.2.1", "conflict"},
+		{block("a", "::1 x\n") + "192.0.2.9 mine\n" + tk.End("a"), "add|a|y=::1", ""}, // as after a crash
 	})
 }
 

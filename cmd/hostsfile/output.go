@@ -16,7 +16,10 @@ import (
 // Text from the hosts file may contain terminal escape sequences, so it must be
 // printed with print, warnf or printJSON.
 
-func (c *call) print(line string) { fmt.Fprintln(c.stdout, printable(line)) }
+func (c *call) print(line string) {
+	c.stdout.WriteString(printable(line))
+	c.stdout.WriteByte('\n')
+}
 
 func (c *call) warnf(format string, args ...any) {
 	fmt.Fprintln(c.stderr, "hostsfile:", printable(fmt.Sprintf(format, args...)))
@@ -25,6 +28,9 @@ func (c *call) warnf(format string, args ...any) {
 // printable replaces control characters other than tab with Go escapes, so that
 // a terminal does not interpret them.
 func printable(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r != '\t' && (r < ' ' || r > '~') }) {
+		return s
+	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, n := utf8.DecodeRuneInString(s)

@@ -1,63 +1,61 @@
 package main
 
 import (
-	"iter"
+	"bytes"
 
-	"github.com/hostsfile/hostsfile/internal/format"
-	"github.com/hostsfile/hostsfile/internal/lint"
+	"github.com/hostsfile/hostsfile"
 )
 
-// This file selects the problems that concern a change.
+// A problemSource passes each problem that concerns a change to report.
+type problemSource func(report func(hostsfile.Problem))
 
-// ownersProblems yields the problems of owner's block and markers in data.
-func ownersProblems(owner string, data []byte) iter.Seq[lint.Problem] {
-	return func(yield func(lint.Problem) bool) {
-		for p := range lint.Problems(data) {
-			if p.Owner == owner && !yield(p) {
-				return
+func noProblems(func(hostsfile.Problem)) {}
+
+// ownersProblems returns the problems of owner's block and markers in data.
+func ownersProblems(owner string, data []byte) problemSource {
+	return func(report func(hostsfile.Problem)) {
+		hostsfile.Scan(data, nil, func(p hostsfile.Problem) { // the update has accepted data
+			if p.Owner == owner {
+				report(p)
 			}
-		}
+		})
 	}
 }
 
-// newProblems yields the problems that after has and before does not.
-func newProblems(before, after []byte) iter.Seq[lint.Problem] {
-	return func(yield func(lint.Problem) bool) {
+// newProblems returns the problems that after has and before does not.
+func newProblems(before, after []byte) problemSource {
+	return func(report func(hostsfile.Problem)) {
 		var old map[identity]int // filled only if needed, since most files have no problems
-		for id, p := range identified(after) {
+		identify(after, func(id identity, p hostsfile.Problem) {
 			if old == nil {
 				old = map[identity]int{}
-				for id := range identified(before) {
-					old[id]++
-				}
+				identify(before, func(id identity, _ hostsfile.Problem) { old[id]++ })
 			}
-			p.Adoptable = false // the advice to adopt is for an owner, and edit has none
 			if old[id] > 0 {
 				old[id]--
-			} else if !yield(p) {
-				return
+			} else {
+				report(p)
 			}
-		}
+		})
 	}
 }
 
 // An identity identifies a problem even after lines have moved. It leaves out the
 // line number, and the message, which can contain the number of another line.
-type identity struct{ kind, owner, line string }
+type identity struct {
+	kind        hostsfile.ProblemKind
+	owner, line string
+}
 
-// identified yields each problem in data with its identity. It yields nothing if data
+// identify passes each problem in data to found, with its identity. It finds none if data
 // cannot be split into lines.
-func identified(data []byte) iter.Seq2[identity, lint.Problem] {
-	return func(yield func(identity, lint.Problem) bool) {
-		if format.EncodingFault(data) != "" {
-			return
+func identify(data []byte, found func(identity, hostsfile.Problem)) {
+	var line []byte
+	n, rest := 0, data
+	hostsfile.Scan(data, nil, func(p hostsfile.Problem) {
+		for ; n < p.Line; n++ {
+			line, rest, _ = bytes.Cut(rest, []byte("\n"))
 		}
-		lineAt := lineFinder(data)
-		for p := range lint.Problems(data) {
-			line := shown(lineAt(p.Line))
-			if !yield(identity{p.Kind, p.Owner, string(line)}, p) {
-				return
-			}
-		}
-	}
+		found(identity{p.Kind, p.Owner, string(shown(line))}, p)
+	})
 }

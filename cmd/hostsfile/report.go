@@ -5,23 +5,16 @@ import (
 	"iter"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/lint"
 )
 
 // maxWarnings keeps an imported list from flooding the terminal.
 const maxWarnings = 20
 
-// reportBlock reports an update of owner's block.
-func (c *call) reportBlock(owner string, result hostsfile.Result) {
-	c.report(result, ownersProblems(owner, result.After))
-}
-
-// report prints what an update did, and the problems that concern it, which may be nil.
-func (c *call) report(result hostsfile.Result, problems iter.Seq[lint.Problem]) {
+// report prints what an update did, and the problems that concern it.
+func (c *call) report(result hostsfile.Result, problems problemSource) {
 	if c.changed && result.Before == nil { // the path may be mistyped
 		c.warnf("%s did not exist, and was created", c.file.Path)
 	}
-	c.warnOfOpenSection(result.After)
 
 	before, after := result.Before, result.After
 	if c.quiet || !result.Changed {
@@ -40,10 +33,7 @@ func (c *call) report(result hostsfile.Result, problems iter.Seq[lint.Problem]) 
 	c.jsonf(`],"added":`)
 	printLines("+ ", added)
 	c.jsonf(`],"problems":`)
-	out := newList[problemJSON](c)
-	if problems != nil {
-		c.reportProblems(out, problems)
-	}
+	c.reportProblems(problems)
 	c.jsonf("]")
 	if result.Detached {
 		c.jsonf(`,"detached":true`)
@@ -54,29 +44,21 @@ func (c *call) report(result hostsfile.Result, problems iter.Seq[lint.Problem]) 
 	c.jsonf("}\n")
 }
 
-// reportProblems adds problems to out, and warns of the first few.
-func (c *call) reportProblems(out *list[problemJSON], problems iter.Seq[lint.Problem]) {
-	adoptHelps := false
-	for p := range problems {
-		out.print(toJSON(p))
+// reportProblems prints problems in JSON, and warns of the first few.
+func (c *call) reportProblems(problems problemSource) {
+	out := newList[problemJSON](c)
+	problems(func(p hostsfile.Problem) {
+		out.print(problemJSON(p))
 		if out.count <= maxWarnings {
 			c.warnf("warning: %s", c.describe(p))
 		}
-		adoptHelps = adoptHelps || p.Adoptable
-	}
+	})
 	if more := out.count - maxWarnings; more > 0 {
-		c.warnf("warning: and %d more; to see them all, run: %s", more, c.suggest("check"))
-	}
-	if adoptHelps && !c.adopt {
-		c.warnf("to take a name from a line outside every block, use set or add with -adopt")
+		c.warnf("warning: and %d more, which check prints", more)
 	}
 }
 
-func toJSON(p lint.Problem) problemJSON {
-	return problemJSON{p.Line, hostsfile.ProblemKind(p.Kind), p.Owner, p.Message}
-}
-
-func (c *call) describe(p lint.Problem) string {
+func (c *call) describe(p hostsfile.Problem) string {
 	if p.Line == 0 {
 		return fmt.Sprintf("%s: %s: %s", c.file.Path, p.Kind, p.Message)
 	}

@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/format"
 )
+
+// maxInput is the size of the largest hosts file; see hostsfile.ErrTooLarge.
+const maxInput = 256 << 20
 
 // chunkSize is small next to a large list, and large enough that the longest input
 // needs only a few hundred chunks.
@@ -18,16 +20,16 @@ const chunkSize = 1 << 20
 type spool [][]byte
 
 // readSpool reads r to its end. If that is more than a hosts file can hold, it returns
-// hostsfile.ErrTooLarge. With any error, it also returns what it has read.
+// hostsfile.ErrTooLarge.
 func readSpool(r io.Reader) (spool, error) {
-	r = io.LimitReader(r, format.MaxSize+1)
+	r = io.LimitReader(r, maxInput+1)
 	var s spool
 	for {
 		chunk := bytes.NewBuffer(make([]byte, 0, chunkSize+bytes.MinRead)) // ReadFrom will not grow it
 		n, err := chunk.ReadFrom(io.LimitReader(r, chunkSize))
 		s = append(s, chunk.Bytes())
-		if s.size() > format.MaxSize {
-			return s, hostsfile.ErrTooLarge
+		if s.size() > maxInput {
+			return nil, hostsfile.ErrTooLarge
 		}
 		if err != nil || n < chunkSize {
 			return s, err
@@ -54,15 +56,6 @@ func (s *spool) Read(p []byte) (int, error) {
 func (s spool) size() (n int) {
 	for _, chunk := range s {
 		n += len(chunk)
-	}
-	return n
-}
-
-// lastLine returns the number of the line at which s ends, counting from 1.
-func (s spool) lastLine() int {
-	n := 1
-	for _, chunk := range s {
-		n += bytes.Count(chunk, []byte("\n"))
 	}
 	return n
 }

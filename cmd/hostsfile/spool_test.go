@@ -9,7 +9,6 @@ import (
 	"testing/iotest"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/format"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
@@ -18,7 +17,6 @@ func TestSpoolReturnsWhatItRead(t *testing.T) {
 		text := strings.Repeat("0123456789\n", size/11+1)[:size]
 		s, err := readSpool(iotest.HalfReader(strings.NewReader(text)))
 		tk.Must(t, err)
-		tk.Same(t, s.lastLine(), size/11+1)
 		got, err := io.ReadAll(&s)
 		if err != nil || string(got) != text {
 			t.Errorf("%d bytes: got %d, with %v", size, len(got), err)
@@ -33,7 +31,7 @@ func (unwritten) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestSpoolLimit(t *testing.T) {
 	tk.Slow(t)
-	for size, want := range map[int64]error{format.MaxSize: nil, format.MaxSize + 1: hostsfile.ErrTooLarge} {
+	for size, want := range map[int64]error{maxInput: nil, maxInput + 1: hostsfile.ErrTooLarge} {
 		runtime.GC() // frees the previous spool
 		if _, err := readSpool(io.LimitReader(unwritten{}, size)); !errors.Is(err, want) {
 			t.Errorf("%d bytes: got %v, want %v", size, err, want)

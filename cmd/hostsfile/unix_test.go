@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/hostsfile/hostsfile"
-	"github.com/hostsfile/hostsfile/internal/retry"
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
@@ -112,7 +111,7 @@ func TestSignalRestoresTheEarlierBackup(t *testing.T) {
 // The signal comes while the change is planned, and the planning ignores it.
 var signaled = tk.NewRole("signaled", func(job signalJob) error {
 	c := &call{file: job.File, timeout: job.Timeout, stderr: os.Stderr}
-	_, err := c.updateText("a", retry.Repeatable, func([]byte) []byte {
+	err := c.updateText(func() []byte {
 		tk.Pause("planning")
 		<-c.ctx.Done()
 		return []byte("::1 x\n")

@@ -49,7 +49,7 @@ func TestUpdateFunc(t *testing.T) {
 			return entries, nil
 		})
 		tk.Must(t, err)
-		tk.WantCompact(t, f.Path, tk.BlockB+tk.Begin("a")+"192.0.2.1\tchanged.test\n"+odd+tk.End("a"))
+		tk.WantCompact(t, f.Path, tk.BlockB+tk.Begin("a")+"192.0.2.1\tchanged.test # note\n"+odd+tk.End("a"))
 		tk.Untouched(t, f.Path, func() {
 			_, err := f.UpdateFunc(ctx, "a", func(entries []hostsfile.Entry) ([]hostsfile.Entry, error) { return entries, nil })
 			tk.Must(t, err)

@@ -69,6 +69,9 @@ func TestRefusesOtherEncodings(t *testing.T) {
 			data, err := binary.Append(nil, order, utf16.Encode([]rune(text)))
 			tk.Must(t, err)
 			files[string(data)] = "UTF-16" + order.String()[:1] + "E"
+			if strings.HasPrefix(text, "\ufeff") {
+				files[string(data)] = "-f UTF-16 -t"
+			}
 		}
 	}
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {

@@ -24,7 +24,7 @@ func TestParse(t *testing.T) {
 	tk.Same(t, hosts.Owners(), []string{"b", "empty", "a"})
 	tk.Same(t, hosts.Entries("a"), tk.One)
 	tk.Same(t, hosts.Entries("b"), tk.Specs("192.0.2.2 b.test", "192.0.2.2 b.test"))
-	tk.Same(t, hosts.Entries(""), tk.Specs(tk.Base, "::1 A.Test."))
+	tk.Same(t, hosts.Entries(""), tk.Specs(tk.Base, "::1 A.Test. # b.test"))
 	tk.Same(t, hosts.Entries("orphan"), nil)
 	tk.Same(t, hosts.Lookup("a.TEST."), []hostsfile.Match{{Addr: tk.One[0].Addr, Owner: "a", Line: 8}, {Addr: tk.Specs("::1 x")[0].Addr, Line: 10}})
 	tk.Same(t, hosts.Lookup("test"), nil)

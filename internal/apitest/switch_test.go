@@ -121,7 +121,7 @@ func TestSelectionsRefuseBadInput(t *testing.T) {
 
 func TestDisabled(t *testing.T) {
 	hosts := tk.Parse(t, tk.CRLF("#off ::9 outside\n"+blockOf("::1 on\n#off ::2 x y # c\n#off topic\n#::3 z\n")))
-	tk.Same(t, hosts.Disabled("a"), tk.Specs("::2 x y"))
+	tk.Same(t, hosts.Disabled("a"), tk.Specs("::2 x y # c"))
 	tk.Same(t, hosts.Disabled(""), nil)
 	tk.Same(t, hosts.Disabled("b"), nil)
 }

@@ -3,17 +3,17 @@ package format
 import (
 	"bytes"
 	"net/netip"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// Adopt selects the lines and names outside every block that an update removes.
-// It is a hostsfile.Adopt that has been checked, and whose comments have no
-// surrounding white space.
-type Adopt struct {
-	Begin, End string
-	Tag        string
-	Name       func(addr netip.Addr, name string) bool
-	SameNames  bool
-	Given      picker
+// Adopting returns l, extended to adopt text that is outside every block: each section
+// from a line begin to a line end, each line that ends in tag, and each name that pick
+// selects. The comments have no surrounding white space. Any argument may be zero.
+func (l Layout) Adopting(begin, end, tag string, pick syntax.Picker) Layout {
+	l.begin, l.end, l.tag = begin, end, tag
+	l.pick = pick
+	return l.survey()
 }
 
 // A cut is adopted text: either one name, or whole lines. Neighboring lines share a
@@ -34,7 +34,11 @@ func (c cut) bare() bool { return c.line == c.start }
 
 // wholeLine returns the cut of the line at off.
 func wholeLine(data []byte, off int) cut {
-	return cut{span: span{start: off + bomLen(data[off:]), stop: LineStop(data, off)}, line: off}
+	c := cut{span: span{start: off, stop: LineStop(data, off)}, line: off}
+	if bytes.HasPrefix(data[off:], []byte(syntax.BOM)) {
+		c.start += len(syntax.BOM)
+	}
+	return c
 }
 
 // appendLine appends c, which is one whole line, to cuts, or extends the last cut with it.
@@ -50,39 +54,34 @@ func appendLine(cuts []cut, c cut) []cut {
 	return append(cuts, c)
 }
 
-// appendPicked appends to cuts the names that pick selects in the line at off, or
-// the whole line if it selects them all.
-func appendPicked(cuts []cut, data []byte, off int, pick picker) []cut {
-	if pick == nil {
+// appendPicked appends to cuts the names that pick selects in line, or the
+// whole line if it selects them all. The line is at the offset off of data.
+func appendPicked(cuts []cut, data []byte, off int, line *syntax.Line, pick syntax.Picker) []cut {
+	if line.Off {
 		return cuts
 	}
-	var buf [16]span // enough for most lines, so that the spans need no allocation
-	line := wholeLine(data, off)
-	line.byName = true
-	names, all := pickNames(buf[:0], data[off:line.stop], off, pick)
-	if all {
-		return appendLine(cuts, line)
+	count := len(cuts)
+	all := line.Cut(pick, func(start, stop int) {
+		cuts = append(cuts, cut{span: span{off + start, off + stop, true}, line: off, byName: true})
+	})
+	if !all {
+		return cuts
 	}
-	for _, name := range names {
-		cuts = append(cuts, cut{span: name, line: off, byName: true})
+	whole := wholeLine(data, off)
+	whole.byName = true
+	return appendLine(cuts[:count], whole)
+}
+
+// appendAllPicked is appendPicked for each line from off to stop.
+func appendAllPicked(cuts []cut, data []byte, off, stop int, pick syntax.Picker) []cut {
+	for at, line := range syntax.Lines(data[off:stop]) {
+		cuts = appendPicked(cuts, data, off+at, line, pick)
 	}
 	return cuts
 }
 
-// picker returns a picker for the names that a selects, or nil. It never
-// selects localhost.
-func (a Adopt) picker() picker {
-	if a.Name == nil {
-		return a.Given
-	}
-	return either(a.Given, func(addr netip.Addr, name []byte) bool {
-		text := string(name)
-		return NameKey(text) != "localhost" && a.Name(addr, text)
-	})
-}
-
 // An adopter tracks sections while Survey scans a file. A section runs from an
-// old tool's begin line (Adopt.Begin) to its end line (Adopt.End). A begin line
+// old tool's begin line to its end line. A begin line
 // is unmatched if a marker or a second begin line comes before any end line.
 //
 // An update must not remove everything that separates an unmatched begin line
@@ -102,23 +101,25 @@ type mark struct{ off, own, free, adopted int }
 // adopt records which lines between off and stop are adopted. That range
 // contains no marker or free line.
 func (l *Layout) adopt(a *adopter, off, stop int) {
-	if l.rule.Begin == "" && l.rule.Tag == "" && l.pick == nil && l.reclaim == nil {
+	if l.begin == "" && l.tag == "" && l.pick == nil && l.reclaim == nil {
 		return
 	}
-	tag := []byte(l.rule.Tag)
+	var scanned syntax.Line
 	for off < stop {
 		line := wholeLine(l.data, off)
-		switch text := trimLeft(trimRight(l.data[line.start:line.stop])); {
+		pick := l.pickerAt(off)
+		switch text := syntax.TrimLeft(syntax.TrimRight(l.data[line.start:line.stop])); {
 		case len(text) == 0:
-		case string(text) == l.rule.Begin:
+		case string(text) == l.begin:
 			a.interrupt()
 			a.open = &mark{off, len(l.own), len(l.free), len(l.adopted)}
-		case string(text) == l.rule.End:
+		case string(text) == l.end:
 			l.closeSection(a, line)
-		case len(tag) > 0 && bytes.HasSuffix(text, tag):
+		case l.tag != "" && bytes.HasSuffix(text, []byte(l.tag)):
 			l.adopted = appendLine(l.adopted, line)
-		default:
-			l.adopted = appendPicked(l.adopted, l.data, off, l.pickerAt(off))
+		case pick != nil:
+			scanned.Scan(l.data[off:line.stop])
+			l.adopted = appendPicked(l.adopted, l.data, off, &scanned, pick)
 		}
 		off = line.stop
 	}
@@ -178,151 +179,23 @@ func (l *Layout) contentOf(cuts []cut) (content []cut) {
 	return content
 }
 
-// appendAdopted appends the adopted lines to text, without the adopted names that omit
-// selects. For a line that is adopted in part, it appends the address and the adopted names.
-func (l Layout) appendAdopted(text []byte, omit picker) []byte {
-	var partial []byte
-	for i, c := range l.adopted {
-		switch {
-		case !c.byName:
-			text = append(text, l.data[c.start:c.stop]...)
-		case !c.isName:
-			for line := range bytes.Lines(l.data[c.start:c.stop]) {
-				text = appendAdoptedNames(text, line, omit)
-			}
-		default:
-			if len(partial) == 0 {
-				start, stop := nextWord(l.data, wholeLine(l.data, c.line).start)
-				partial = append(partial, l.data[start:stop]...)
-				partial = append(partial, '\t')
-			}
-			partial = append(partial, trimLeft(trimRight(l.data[c.start:c.stop]))...)
-			partial = append(partial, ' ')
-			if i+1 == len(l.adopted) || l.adopted[i+1].line != c.line {
-				text = appendAdoptedNames(text, partial, omit)
-				partial = partial[:0]
-			}
-		}
-	}
-	return text
-}
-
-// appendAdoptedNames appends the entry on line, without the names that omit selects.
-// Its comment gets a line of its own, because the comment may be the tag of a tool that
-// deletes every line with that tag.
-func appendAdoptedNames(text, line []byte, omit picker) []byte {
-	entry, comment, hasComment := bytes.Cut(trimRight(line), []byte("#"))
-	start := len(text)
-	if hasComment {
-		comment = line[len(entry) : len(entry)+len("#")+len(comment)]
-		if IsOurs(string(comment)) || bytes.HasPrefix(comment, []byte(OffMark)) {
-			text = append(text, '#') // so that it stays a plain comment
-		}
-		text = append(text, comment...)
-		text = append(text, '\n')
-	}
-	text, all := AppendWithout(text, trimRight(entry), omit)
-	if all {
-		return text[:start]
-	}
-	return append(text, '\n')
-}
-
-// withSameNames returns c, extended to adopt each name that is in the old or
+// WithSameNames returns c, extended to adopt each name that is in the old or
 // the new block.
-func (c Change) withSameNames() Change {
-	c.adopted = nil // so that Text returns only the block: an adopted name does not make its other lines ours
-	old := c.Layout
-	gets := NamesIn(c.Body)
-	has := NamesIn(old.Text(nil))
+func (c Change) WithSameNames() Change {
+	gets := syntax.NamesIn(c.Body, (*syntax.Line).IsEnabled)
+	has := syntax.NamesIn(c.blockText(), (*syntax.Line).IsEnabled)
 	dropped := func(addr netip.Addr, name []byte) bool {
-		return !gets.Has(SameName, addr, name) && has.Replaces(addr, name)
+		return !gets.Has(syntax.SameName, addr, name) && has.Replaces(addr, name)
 	}
-	pick := func(addr netip.Addr, name []byte) bool {
-		if gets.Replaces(addr, name) || dropped(addr, name) {
-			return true
-		}
-		return old.pick != nil && old.pick(addr, name)
-	}
-	c.pick = pick
+	c.pick = syntax.Picker(gets.Replaces).Or(dropped).Or(c.pick)
 	c.Layout = c.survey()
 	c.pick = nil // so that the two sets can be freed before the write
 
 	for i, t := range c.adopted {
 		startsLine := i == 0 || c.adopted[i-1].line != t.line
-		if !t.byName || !startsLine {
-			continue
-		}
-		for off := t.line; off < t.stop; off = LineStop(c.data, off) {
-			c.dropped = appendPicked(c.dropped, c.data, off, dropped)
+		if t.byName && startsLine {
+			c.dropped = appendAllPicked(c.dropped, c.data, t.line, LineStop(c.data, t.stop-1), dropped)
 		}
 	}
 	return c
-}
-
-// eraseAdopted overwrites the adopted text with spaces, and then turns each run
-// of entirely adopted lines into free space.
-//
-//	X old old X  ->  X ___ ___ X  ->  X ....... X
-//
-// A run that comes before a foreign comment stays white space. Many tools replace
-// everything between two comments of theirs, and would delete a block that moved there.
-func (p *planner) eraseAdopted(cuts []cut) {
-	if len(cuts) == 0 {
-		return
-	}
-	p.blankAdopted(cuts)
-	comment := lastForeignComment(p.Data)
-	first := len(p.Steps)
-	start := nowhere
-	for i, c := range cuts {
-		if !c.bare() {
-			continue
-		}
-		if start == nowhere {
-			start = c.start
-		}
-		runContinues := i+1 < len(cuts) && cuts[i+1].start == c.stop
-		if runContinues {
-			continue
-		}
-		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
-		if start > comment && stop-start >= minFree {
-			p.writeFree(start, stop-start)
-		} else {
-			p.mergeBlank(start, stop)
-		}
-		start = nowhere
-	}
-	p.Join(first)
-}
-
-// lastForeignComment returns the offset of the last comment that has a line to itself
-// and is in no block, or nowhere. Markers and free lines do not count.
-func lastForeignComment(data []byte) int {
-	last := nowhere
-	for _, r := range Regions(data) {
-		if r.Kind != 0 {
-			continue
-		}
-		off := r.Start
-		for line := range bytes.Lines(data[r.Start:r.Stop]) {
-			text := trimLeft(line[bomLen(line):])
-			if bytes.HasPrefix(text, []byte("#")) && !IsFree(line) {
-				last = off
-			}
-			off += len(line)
-		}
-	}
-	return last
-}
-
-func (p *planner) blankAdopted(cuts []cut) {
-	var rounds [3][]span
-	for _, c := range cuts {
-		rounds[c.round] = append(rounds[c.round], c.span)
-	}
-	for _, spans := range rounds {
-		p.blank(spans)
-	}
 }

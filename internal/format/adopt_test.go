@@ -12,6 +12,7 @@ import (
 
 	"github.com/hostsfile/hostsfile/internal/format/model"
 	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 const toolBegin, toolEnd, toolTag = "# <tool>", "# </tool>", "# by tool"
@@ -36,7 +37,7 @@ func newAdoption(input []byte, shift uint16, flags uint8) adoption {
 	}
 	a := adoption{section: flags&1 != 0, tag: flags&2 != 0, name: flags&4 != 0, sameNames: flags&8 != 0}
 	if a.data = strings.Repeat("#", int(shift)%diskSector) + "\n"; shift == 0 {
-		a.data = BOM
+		a.data = syntax.BOM
 	}
 	for _, b := range input[:min(len(input), 24)] {
 		a.data += words[int(b)%len(words)]
@@ -56,17 +57,24 @@ func byName(_ netip.Addr, name string) bool {
 }
 
 func (a adoption) change(data string) Change {
-	rule := Adopt{SameNames: a.sameNames}
+	var begin, end, tag string
+	var pick syntax.Picker
 	if a.section {
-		rule.Begin, rule.End = toolBegin, toolEnd
+		begin, end = toolBegin, toolEnd
 	}
 	if a.tag {
-		rule.Tag = toolTag
+		tag = toolTag
 	}
 	if a.name {
-		rule.Name = byName
+		pick = func(addr netip.Addr, name []byte) bool {
+			return !syntax.IsStockName(name) && byName(addr, string(name))
+		}
 	}
-	return Survey([]byte(data), "a", "\n", rule).Change([]byte(a.body), false)
+	c := Survey([]byte(data), "a", "\n").Adopting(begin, end, tag, pick).Change([]byte(a.body), false)
+	if a.sameNames {
+		return c.WithSameNames()
+	}
+	return c
 }
 
 // outside returns the words and the comment of each line outside every block,
@@ -74,7 +82,7 @@ func (a adoption) change(data string) Change {
 func (a adoption) outside(data string, adopt bool) (kept []string) {
 	lines, open := model.Parse(data), -1
 	gone := map[int]bool{}
-	text := func(l model.Line) string { return strings.TrimSpace(strings.TrimPrefix(l.Text, BOM)) }
+	text := func(l model.Line) string { return strings.TrimSpace(strings.TrimPrefix(l.Text, syntax.BOM)) }
 	for i, l := range lines {
 		switch {
 		case l.Name != "" || l.Owner != "":

@@ -91,7 +91,7 @@ func (tr trial) survives(state string) error {
 			return fmt.Errorf("nobody wrote %q", line)
 		}
 	}
-	if UTF16Order([]byte(state)) != "" && !strings.Contains(tr.data, "\x00") && UTF16Order([]byte(tr.data)) == "" {
+	if utf16Name([]byte(state)) != "" && !strings.Contains(tr.data, "\x00") && utf16Name([]byte(tr.data)) == "" {
 		return errors.New("the file would be refused as UTF-16")
 	}
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hostsfile/hostsfile/internal/format/model"
 	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // A history is a file that several owners change in place, and to which a person appends.
@@ -40,9 +41,9 @@ func (h *history) nextBody(body string) string {
 			lines = append(lines, h.entry())
 		}
 	case 2:
-		return strings.ReplaceAll(strings.ReplaceAll(body, OffMark, ""), "192.", OffMark+"192.")
+		return strings.ReplaceAll(strings.ReplaceAll(body, syntax.OffMark, ""), "192.", syntax.OffMark+"192.")
 	case 3, 4:
-		return strings.ReplaceAll(body, OffMark, "")
+		return strings.ReplaceAll(body, syntax.OffMark, "")
 	case 5, 6:
 		lines = slices.Delete(lines, i, min(i+1, len(lines)))
 	default:
@@ -64,7 +65,7 @@ func (h *history) update(owner, body string) error {
 	}
 	h.disk = after
 	h.bodies[owner] = body
-	h.content = max(h.content, len(Normalize(script.Data, h.eol)))
+	h.content = max(h.content, len(Normalize(script.Data)))
 	h.peak = max(h.peak, script.Peak, len(after))
 
 	renamed, _ := tr.results()
@@ -91,7 +92,7 @@ const maxGrowth = 4
 
 // addressOrder lists each name's addresses in the order of their first lines, enabled or not.
 func addressOrder(data string) string {
-	text := strings.NewReplacer("managed", "", OffMark, "").Replace(data)
+	text := strings.NewReplacer("managed", "", syntax.OffMark, "").Replace(data)
 	var pairs []string
 	for _, pair := range model.Pairs(text, "") {
 		if !slices.Contains(pairs, pair) {

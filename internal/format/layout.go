@@ -2,9 +2,10 @@ package format
 
 import (
 	"bytes"
-	"net/netip"
 	"slices"
-	"sync"
+	"strings"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // A Layout describes a file from the point of view of one owner.
@@ -20,13 +21,16 @@ import (
 type Layout struct {
 	data       []byte
 	owner, eol string
-	rule       Adopt
-	pick       picker  // selects the names to adopt; may be nil
-	reclaim    picker  // selects more of them in stranded lines; may be nil
-	stranded   []span  // see Reclaim
-	adopted    []cut   // the text that rule and pick match
-	own        []Piece // the owner's blocks and orphans
-	free       []Piece // runs of free lines outside every block
+
+	begin, end, tag string        // the comments that select lines to adopt; see Adopting
+	pick            syntax.Picker // selects the names to adopt; may be nil
+	reclaim         syntax.Picker // selects more of them in the stranded lines; may be nil
+	omit            syntax.Picker // see Omitting
+	stranded        []span        // see Reclaim
+
+	adopted []cut   // the text that is adopted
+	own     []Piece // the owner's blocks and orphans
+	free    []Piece // runs of free lines outside every block
 
 	// fences records where a fence is needed. fences[j] == i means that own[i]
 	// through own[j] are the only pieces between two lines that must not pair up,
@@ -40,9 +44,12 @@ const nowhere = -1
 
 // Survey scans data and returns its layout for owner. New lines will end in
 // eol.
-func Survey(data []byte, owner, eol string, rule Adopt) Layout {
-	return Layout{data: data, owner: owner, eol: eol, rule: rule, pick: rule.picker()}.survey()
+func Survey(data []byte, owner, eol string) Layout {
+	return Layout{data: data, owner: owner, eol: eol}.survey()
 }
+
+// LineEnding returns the ending of new lines.
+func (l Layout) LineEnding() string { return l.eol }
 
 // survey returns l with its lists computed again.
 func (l Layout) survey() Layout {
@@ -99,7 +106,7 @@ func (l Layout) isFence(i, home int) bool {
 //	# Begin ... a            the fence
 //	# </tool>
 //	192.0.2.9 mine.test      a later End of a would capture this line
-func (l Layout) mustTurn(p Piece) bool { return p.Kind == Begin && l.rule.Begin != "" }
+func (l Layout) mustTurn(p Piece) bool { return p.Kind == Begin && l.begin != "" }
 
 // A Change replaces the owner's blocks with one block that contains Body, or
 // removes them if Body is empty. Each line of Body ends in the layout's line
@@ -112,19 +119,21 @@ type Change struct {
 	// dropped is the adopted text that has names which the block is about to lose. In
 	// place, it is erased before the block is written. Otherwise, after a crash, the
 	// names would no longer be in the block, and the next update could not tell that
-	// they are the owner's. It is empty unless SameNames is set.
+	// they are the owner's. Only WithSameNames sets it.
 	dropped []cut
 }
 
-// Change returns the change that gives the block body. See SameBody for exact.
+// Change returns the change that gives the block body, whose lines end in LF. See sameBody
+// for exact. It also adopts the names of body from the owner's stranded entries.
 func (l Layout) Change(body []byte, exact bool) Change {
-	names := sync.OnceValue(func() *NameSet { return NamesIn(body) })
-	l = l.Reclaim(func(addr netip.Addr, name []byte) bool { return names().Has(SameFamily, addr, name) })
-	c := Change{Layout: l, Body: body, exact: exact}
-	if l.rule.SameNames {
-		return c.withSameNames()
+	if len(l.findStranded()) > 0 {
+		l = l.Reclaim(syntax.NamesIn(body, (*syntax.Line).IsEnabled).Picker(syntax.SameFamily))
 	}
-	return c
+	if l.eol != "\n" {
+		body = bytes.ReplaceAll(body, []byte("\n"), []byte(l.eol))
+	}
+	l.omit = nil // so that its memory can be freed before the write
+	return Change{Layout: l, Body: body, exact: exact}
 }
 
 // home returns the index in c.own of the block that will hold Body, which is
@@ -156,19 +165,19 @@ func (c Change) Done() bool {
 		return len(c.Body) == 0
 	}
 	b := c.own[home]
-	return SameBody(c.data[b.Body:b.Tail], c.Body, c.exact)
+	return sameBody(c.data[b.Body:b.Tail], c.Body, c.exact)
 }
 
-// SameBody reports whether old has the same lines as body, ignoring padding in old
+// sameBody reports whether old has the same lines as body, ignoring padding in old
 // and line endings. Unless exact is set, it also ignores empty lines in old and the
 // amount of space between words. Indentation always counts, since musl skips
 // indented lines.
-func SameBody(old, body []byte, exact bool) bool {
+func sameBody(old, body []byte, exact bool) bool {
 	for line := range bytes.Lines(old) {
 		if exact && isPadding(line) {
 			continue
 		}
-		line = trimRight(line)
+		line = syntax.TrimRight(line)
 		if !exact && len(line) == 0 {
 			continue
 		}
@@ -177,14 +186,14 @@ func SameBody(old, body []byte, exact bool) bool {
 		}
 		want := body[:LineStop(body, 0)]
 		body = body[len(want):]
-		want = trimRight(want)
+		want = syntax.TrimRight(want)
 		if bytes.Equal(line, want) {
 			continue
 		}
 		if exact {
 			return false
 		}
-		indented := IsBlank(rune(line[0]))
+		indented := syntax.IsBlank(line[0])
 		if indented || !sameWords(line, want) {
 			return false
 		}
@@ -194,91 +203,6 @@ func SameBody(old, body []byte, exact bool) bool {
 
 // sameWords reports whether a and b differ only in their white space.
 func sameWords(a, b []byte) bool {
-	return slices.EqualFunc(bytes.FieldsFunc(a, IsBlank), bytes.FieldsFunc(b, IsBlank), bytes.Equal)
-}
-
-// seat says what the new block replaces in a rename: c.own[home], or the line c.adopted[section]
-// that starts an adopted section. Both are nowhere if the block is appended, or is empty.
-//
-// The order of lines can decide which address a program uses. So that the owner's entries stay
-// ahead of later lines, a new block takes the place of the first adopted section or, if there is
-// none, of the owner's first orphan.
-func (c Change) seat() (home, section int) {
-	home = c.home()
-	if home != nowhere || len(c.Body) == 0 {
-		return home, nowhere
-	}
-	section = nowhere
-	if len(c.own) == 0 || len(c.fences) == 0 {
-		section = slices.IndexFunc(c.adopted, func(t cut) bool { return t.round > 0 })
-	}
-	if section == nowhere && len(c.own) > 0 {
-		return 0, nowhere
-	}
-	return nowhere, section
-}
-
-// Whole returns the complete new file, as parts to be concatenated. The owner's
-// block has no padding, and all free space is dropped. The parts share memory
-// with the old file.
-func (c Change) Whole() [][]byte { return c.wholeWith(nil) }
-
-// wholeWith is like Whole, but it puts spare directly after the block.
-func (c Change) wholeWith(spare []byte) [][]byte {
-	type edit struct {
-		span
-		with [][]byte
-	}
-	block := [][]byte{c.beginMarker(), c.Body, c.endMarker(), spare}
-	home, section := c.seat()
-
-	edits := make([]edit, 0, len(c.own)+len(c.free)+len(c.adopted))
-	replace := func(line, start, stop int, with [][]byte) {
-		if with == nil && line != start {
-			with = [][]byte{[]byte(c.eol)} // keep the line, or its BOM or NULs would hide the next one
-		}
-		edits = append(edits, edit{span{start: start, stop: stop}, with})
-	}
-	for i, p := range c.own {
-		switch {
-		case i == home:
-			replace(p.Line, p.Start, p.Stop, block)
-		case !c.isFence(i, home):
-			replace(p.Line, p.Start, p.Stop, nil)
-		case p.Kind == Block || c.mustTurn(p):
-			replace(p.Line, p.Start, p.Stop, [][]byte{c.endMarker()})
-		}
-	}
-	for _, p := range c.free {
-		replace(p.Line, p.Start, p.Stop, nil)
-	}
-	for i, t := range c.adopted {
-		switch {
-		case i == section:
-			replace(t.line, t.start, t.stop, block)
-		case t.isName:
-			edits = append(edits, edit{span: t.span})
-		default:
-			replace(t.line, t.start, t.stop, nil)
-		}
-	}
-	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
-
-	parts := make([][]byte, 0, len(edits)+2*len(block))
-	off := 0
-	for _, e := range edits {
-		parts = append(parts, c.data[off:e.start])
-		parts = append(parts, e.with...)
-		off = e.stop
-	}
-	parts = append(parts, c.data[off:])
-	parts = slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 })
-	placed := home != nowhere || section != nowhere
-	if placed || len(c.Body) == 0 {
-		return parts
-	}
-	if len(parts) > 0 && unterminated(parts[len(parts)-1]) {
-		parts = append(parts, []byte(c.eol))
-	}
-	return append(parts, block...)
+	isBlank := func(r rune) bool { return strings.ContainsRune(syntax.Blanks, r) }
+	return slices.EqualFunc(bytes.FieldsFunc(a, isBlank), bytes.FieldsFunc(b, isBlank), bytes.Equal)
 }

@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/hostsfile/hostsfile/internal/index"
 	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // A rival is a foreign line that gives one of the block's names another address in the
@@ -37,27 +37,25 @@ func (p *planner) betweenRivals(site int) (first, last int) {
 		earliest = min(site, p.free[0].Start)
 	}
 	contradicts := contradictions(p.Body)
-	var names [][]byte
 	for _, r := range Regions(p.Data) {
-		if r.Kind == Block && r.Owner == p.owner {
+		isOwn := r.Kind == Block && r.Owner == p.owner
+		if isOwn || r.Stop <= earliest {
 			continue
 		}
-		for off := max(r.Start, earliest); off < r.Stop; off = LineStop(p.Data, off) {
-			line := p.Data[off:LineStop(p.Data, off)]
-			if r.Kind == Block {
-				line = bytes.TrimPrefix(line, []byte(OffMark))
-			}
-			var addr netip.Addr
-			addr, names = ParseLineBytes(line, names)
-			isRival := slices.ContainsFunc(names, func(name []byte) bool {
-				return contradicts(addr, name) && !p.isTaken(cap(p.Data)-cap(name))
+		start := max(r.Start, earliest)
+		for at, l := range syntax.Lines(p.Data[start:r.Stop]) {
+			off := start + at
+			isComment := l.Off && r.Kind != Block
+			rivalNames := l.Count(func(addr netip.Addr, name []byte) bool {
+				return contradicts(addr, name) && !p.isTaken(off+l.Offset(name))
 			})
-			if isRival && off >= site {
+			if isComment || rivalNames == 0 {
+				continue
+			}
+			if off >= site {
 				return first, off
 			}
-			if isRival {
-				first = off
-			}
+			first = off
 		}
 	}
 	return first, len(p.Data)
@@ -65,30 +63,16 @@ func (p *planner) betweenRivals(site int) (first, last int) {
 
 // contradictions returns a picker for the names to which body gives another address in
 // the same family.
-func contradictions(body []byte) picker {
-	names := NewNameSet(body)
-	for off := 0; off < len(body); off = LineStop(body, off) {
-		if bytes.HasPrefix(body[off:], []byte(OffMark)) {
-			off += len(OffMark)
-		}
-		names.Include(off, LineStop(body, off))
+func contradictions(body []byte) syntax.Picker {
+	names := syntax.NamesIn(body, (*syntax.Line).IsEntry)
+	mixed := make([]bool, names.Len()) // whether a later copy of the name has another address
+	for i := names.Len() - 1; i >= 0; i-- {
+		next := names.Next(syntax.SameFamily, i)
+		mixed[i] = next != syntax.None && (mixed[next] || names.Addr(next) != names.Addr(i))
 	}
-	hasSeveral := map[int]bool{} // for the first copy of a name, so that its other copies are searched only once
 	return func(addr netip.Addr, name []byte) bool {
-		first := names.First(SameFamily, addr, name)
-		if first == index.None {
-			return false
-		}
-		addr = addr.Unmap()
-		if names.Addr(first).Unmap() != addr {
-			return true
-		}
-		several, known := hasSeveral[first]
-		for i := names.Next(SameFamily, first); i != index.None && !several && !known; i = names.Next(SameFamily, i) {
-			several = names.Addr(i).Unmap() != addr
-			hasSeveral[first] = several
-		}
-		return several
+		first := names.First(syntax.SameFamily, addr, name)
+		return first != syntax.None && (mixed[first] || names.Addr(first) != addr.Unmap())
 	}
 }
 

@@ -46,6 +46,7 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 			panic(failed)
 		}
 	}()
+	c.pick = nil // so that its memory can be freed
 	require(bytes.HasPrefix(c.data, disk), "the file has the surveyed content")
 	p, ok := c.planSteps(disk)
 	if !ok {
@@ -129,7 +130,7 @@ func (p *planner) eraseOrphans() {
 // rescan updates the layout after some steps. It looks for adopted sections,
 // because they affect fences and free space, but not for other adopted lines.
 func (p *planner) rescan() {
-	p.Layout = Survey(p.Data, p.owner, p.eol, Adopt{Begin: p.rule.Begin, End: p.rule.End})
+	p.Layout = Layout{data: p.Data, owner: p.owner, eol: p.eol, begin: p.begin, end: p.end}.survey()
 }
 
 // placeBody writes Body to the existing block or to a new one, and returns the offset

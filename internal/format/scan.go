@@ -26,6 +26,8 @@ package format
 import (
 	"bytes"
 	"iter"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // The text of the markers and of a free line.
@@ -35,15 +37,6 @@ const (
 	endPrefix   = "# End host entries managed by "
 	freeText    = "# free space kept by hostsfile"
 )
-
-const (
-	Blanks = " \t\r\v\f"    // the characters other than LF that resolvers treat as white space
-	BOM    = "\xef\xbb\xbf" // the byte order mark of UTF-8
-)
-
-// OffMark starts a disabled entry. It is not a plain "#", so that enabling a
-// block does not also enable the entries that a person has commented out.
-const OffMark = "#off "
 
 // MaxSize is the largest file that is accepted. It bounds memory, since an update
 // holds the whole file, and is about ten times a blocklist of a million lines.
@@ -132,24 +125,6 @@ func Regions(data []byte) []Region {
 	return regions
 }
 
-// A Section is a region with its text. Its lines are not parsed, so a blocklist takes
-// no more memory than its text.
-type Section struct {
-	Region
-	Text string
-}
-
-// Sections splits a copy of data into sections.
-func Sections(data []byte) []Section {
-	text := string(data)
-	regions := Regions(data)
-	sections := make([]Section, len(regions))
-	for i, r := range regions {
-		sections[i] = Section{r, text[r.Start:r.Stop]}
-	}
-	return sections
-}
-
 // find returns the first marker or free line at or after the line that starts
 // at off, or the zero Piece if there is none. It only examines comments, so it
 // skips entries quickly.
@@ -169,9 +144,9 @@ func find(data []byte, off int) Piece {
 		if kind == 0 {
 			continue
 		}
-		line := bytes.LastIndexByte(data[:hash], '\n') + 1
-		lead := bytes.TrimRight(data[line:hash], Blanks)
-		if len(bytes.TrimLeft(lead, Blanks+BOM+"\x00")) == 0 {
+		line := lineStart(data, hash)
+		lead := bytes.TrimRight(data[line:hash], syntax.Blanks)
+		if len(bytes.TrimLeft(lead, syntax.Blanks+syntax.BOM+"\x00")) == 0 {
 			return Piece{Kind: kind, Owner: owner, Line: line, Start: line + len(lead), Stop: off}
 		}
 	}
@@ -187,7 +162,7 @@ func mayBeOurs(comment []byte) bool {
 // classify returns the kind and the owner of comment, assuming that nothing
 // comes before it on its line.
 func classify(comment []byte) (kind Kind, owner []byte) {
-	comment = bytes.TrimRight(comment, Blanks+"\n")
+	comment = bytes.TrimRight(comment, syntax.Blanks+"\n")
 	if rest, ok := bytes.CutPrefix(comment, []byte(BeginPrefix)); ok {
 		if owner, ok := bytes.CutSuffix(rest, []byte(BeginSuffix)); ok && len(owner) > 0 {
 			return Begin, owner
@@ -230,58 +205,5 @@ func unterminated(data []byte) bool {
 	return len(data) > 0 && data[len(data)-1] != '\n'
 }
 
-// IsBlank reports whether r is one of Blanks, or LF.
-func IsBlank(r rune) bool {
-	switch r {
-	case ' ', '\t', '\n', '\v', '\f', '\r':
-		return true
-	}
-	return false
-}
-
-// EncodingFault says why data cannot be split into lines, or returns "". A single
-// line may end in CR, since removing a block can leave such a line.
-func EncodingFault(data []byte) string {
-	if order := UTF16Order(data); order != "" {
-		return "the file looks like UTF-16; convert it to UTF-8, for example with iconv -f UTF-16" + order + " -t UTF-8"
-	}
-	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(trimRight(data), '\r') >= 0 {
-		return `lines end in CR alone; convert them to LF, for example with tr '\r' '\n'`
-	}
-	return ""
-}
-
-// UTF16Order returns "LE" or "BE" if data looks like UTF-16, and otherwise "".
-// It looks for a byte order mark, or for text in which every other byte is NUL.
-//
-// Two other sources of NULs do not count: a run of them, which a crash can
-// leave, and NULs that start after the first line, which mean that UTF-16 text
-// was appended to an ordinary file.
-func UTF16Order(data []byte) string {
-	const sample = 1024 // enough to get past a first comment that is not ASCII
-	data = data[:min(len(data), sample)]
-	switch string(data[:min(len(data), 2)]) {
-	case "\xff\xfe":
-		return "LE"
-	case "\xfe\xff":
-		return "BE"
-	}
-	first := bytes.IndexByte(data, 0)
-	if first < 0 {
-		return ""
-	}
-	afterFirstLine := first > LineStop(data, 0)
-	isRun := bytes.HasPrefix(data[first:], []byte{0, 0, 0})
-	if afterFirstLine || isRun {
-		return ""
-	}
-	for i := first + 2; i < len(data); i++ {
-		if data[i-2] == 0 && data[i-1] != 0 && data[i] == 0 {
-			return [2]string{"BE", "LE"}[first%2]
-		}
-	}
-	return ""
-}
-
 // IsOurs reports whether line is a marker or a free line.
-func IsOurs(line string) bool { return find([]byte(line), 0).Kind != 0 }
+func IsOurs(line []byte) bool { return find(line, 0).Kind != 0 }

@@ -2,10 +2,9 @@ package format
 
 import (
 	"bytes"
-	"net/netip"
 	"slices"
 
-	"github.com/hostsfile/hostsfile/internal/index"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // This file arranges the lines of a body so that overwriting it in place can
@@ -37,17 +36,17 @@ type floorFunc func(line []byte) int
 // Most lines of a large block do not change, and are found by walking the old and
 // new bodies together. Only the other old lines are parsed and indexed by name.
 func (p *planner) floorsOf(b Piece) floorFunc {
-	changed := NewNameSet(p.Data)
+	changed := syntax.NewNameSet(p.Data)
 	next := b.Body // the first old line that the walk has not passed
 	for line := range bytes.Lines(p.Body) {
 		if start, stop := findLine(p.Data[:b.Tail], next, line); start != nowhere {
-			changed.Include(next, start)
+			changed.Include(next, start, (*syntax.Line).IsEnabled)
 			next = stop
 		}
 	}
-	changed.Include(next, b.Tail)
+	changed.Include(next, b.Tail, (*syntax.Line).IsEnabled)
 
-	var names [][]byte
+	var l syntax.Line
 	next = b.Body
 	return func(line []byte) (floor int) {
 		if start, stop := findLine(p.Data[:b.Tail], next, line); start != nowhere {
@@ -57,18 +56,21 @@ func (p *planner) floorsOf(b Piece) floorFunc {
 			}
 			return sectorStart(start)
 		}
-		var addr netip.Addr
-		addr, names = ParseLineBytes(line, names)
-		for _, name := range names {
-			old := changed.First(SameSpelling, addr, name)
-			if old == index.None {
+		l.Scan(line)
+		if l.Off {
+			return 0
+		}
+		addr := l.Addr()
+		for _, name := range l.Names() {
+			old := changed.First(syntax.SameSpelling, addr, name)
+			if old == syntax.None {
 				continue
 			}
-			hasSeveral := changed.Next(SameSpelling, old) != index.None
+			hasSeveral := changed.Next(syntax.SameSpelling, old) != syntax.None
 			if hasSeveral { // prefer the line with the same address, which cannot come earlier
-				old = max(old, changed.First(SameRawPair, addr, name))
+				old = max(old, changed.First(syntax.SamePair, addr, name))
 			}
-			floor = max(floor, sectorStart(changed.Line(old)))
+			floor = max(floor, sectorStart(changed.Start(old)))
 		}
 		return floor
 	}
@@ -78,13 +80,13 @@ func (p *planner) floorsOf(b Piece) floorFunc {
 // returns the bounds of the match, or nowhere. It ignores padding.
 func findLine(data []byte, off int, line []byte) (start, stop int) {
 	const lookahead = 32 // lines; after a larger deletion, the rest of the block is indexed
-	line = trimRight(line)
+	line = syntax.TrimRight(line)
 	if len(line) == 0 || line[0] == '#' {
 		return nowhere, nowhere
 	}
 	for n := 0; n < lookahead && off < len(data); n++ {
 		stop = LineStop(data, off)
-		if bytes.Equal(trimRight(data[off:stop]), line) {
+		if bytes.Equal(syntax.TrimRight(data[off:stop]), line) {
 			return off, stop
 		}
 		off = stop
@@ -183,7 +185,7 @@ func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
 // nowhere.
 func (p *planner) lastEntryEnd(text []byte, from int) int {
 	for stop := len(text); stop > max(from, 0); {
-		start := bytes.LastIndexByte(text[:stop-1], '\n') + 1
+		start := lineStart(text, stop-1)
 		isEmpty := stop-start <= len(p.eol)
 		hasComment := bytes.IndexByte(text[start:stop], '#') >= 0
 		if start >= from && !isEmpty && !hasComment {
@@ -200,7 +202,7 @@ func (p *planner) lastEntryEnd(text []byte, from int) int {
 // Padding and free lines are left out, because no part of them is an entry.
 func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 	for boundary := sectorStart(b.Body) + sectorSize; boundary < b.Tail; boundary += sectorSize {
-		start := bytes.LastIndexByte(p.Data[:boundary], '\n') + 1
+		start := lineStart(p.Data, boundary)
 		stop := LineStop(p.Data, boundary)
 		line := p.Data[start:stop]
 		at := start - b.Body // the same place in text
@@ -210,7 +212,7 @@ func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 			if lines == nil { // if one line is exposed, most of the rest usually are too
 				lines = make([]span, 0, (b.Tail-boundary)/sectorSize+1)
 			}
-			lines = append(lines, span{start: start, stop: start + len(trimRight(line))})
+			lines = append(lines, span{start: start, stop: start + len(syntax.TrimRight(line))})
 		}
 		boundary = sectorStart(stop - 1)
 	}
@@ -220,31 +222,14 @@ func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 // isPadding reports whether a line in a block is a line of white space or a
 // free line. An empty line is not padding.
 func isPadding(line []byte) bool {
-	if len(trimRight(line)) == 0 {
+	if len(syntax.TrimRight(line)) == 0 {
 		return string(line) != "\n" && string(line) != "\r\n"
 	}
-	return IsFree(line)
+	return isFreeLine(line)
 }
 
-// IsFree reports whether line is a free line.
-func IsFree(line []byte) bool { return find(line, 0).Kind == Free }
+// isFreeLine reports whether line is a free line.
+func isFreeLine(line []byte) bool { return find(line, 0).Kind == Free }
 
 // saysNothing reports whether a line is padding or empty.
-func saysNothing(line []byte) bool { return len(trimRight(line)) == 0 || isPadding(line) }
-
-// trimRight removes trailing white space and the line ending. It runs several times
-// for each line of a block, and bytes.TrimRight is much slower.
-func trimRight(line []byte) []byte {
-	for len(line) > 0 && IsBlank(rune(line[len(line)-1])) {
-		line = line[:len(line)-1]
-	}
-	return line
-}
-
-// trimLeft removes leading white space.
-func trimLeft(line []byte) []byte {
-	for len(line) > 0 && IsBlank(rune(line[0])) {
-		line = line[1:]
-	}
-	return line
-}
+func saysNothing(line []byte) bool { return len(syntax.TrimRight(line)) == 0 || isPadding(line) }

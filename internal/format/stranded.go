@@ -1,9 +1,10 @@
 package format
 
 import (
-	"bytes"
 	"net/netip"
 	"slices"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // If another program deletes one of a block's markers, the block's entries are stranded:
@@ -18,12 +19,12 @@ import (
 
 // Reclaim returns l, extended to adopt the names that pick selects in the owner's stranded
 // entries. It never adopts a stock name.
-func (l Layout) Reclaim(pick func(addr netip.Addr, name []byte) bool) Layout {
+func (l Layout) Reclaim(pick syntax.Picker) Layout {
 	l.stranded = l.findStranded()
 	if len(l.stranded) == 0 {
 		return l
 	}
-	l.reclaim = either(l.reclaim, func(addr netip.Addr, name []byte) bool { return !IsStockName(name) && pick(addr, name) })
+	l.reclaim = l.reclaim.Or(func(addr netip.Addr, name []byte) bool { return !syntax.IsStockName(name) && pick(addr, name) })
 	return l.survey()
 }
 
@@ -58,15 +59,16 @@ func (l Layout) findStranded() (runs []span) {
 // mayBeStranded reports whether line is an entry, enabled or not, or a line of spaces.
 // An empty line or a comment is how people set their own entries apart.
 func mayBeStranded(line []byte) bool {
-	_, _, isEntry := cutAddr(bytes.TrimPrefix(line, []byte(OffMark)))
-	return isEntry || isPadding(line) && !IsFree(line)
+	var l syntax.Line
+	l.Scan(line)
+	return l.IsEntry() || isPadding(line) && !isFreeLine(line)
 }
 
 // pickerAt returns the picker of the names to adopt from the line at off, or nil.
-func (l *Layout) pickerAt(off int) picker {
+func (l *Layout) pickerAt(off int) syntax.Picker {
 	i, _ := slices.BinarySearchFunc(l.stranded, off, func(s span, off int) int { return s.stop - 1 - off })
 	if i < len(l.stranded) && l.stranded[i].start <= off {
-		return either(l.reclaim, l.pick)
+		return l.reclaim.Or(l.pick)
 	}
 	return l.pick
 }
@@ -76,9 +78,7 @@ func (l *Layout) pickerAt(off int) picker {
 func (p *planner) blankReclaimed() {
 	var cuts []cut
 	for _, run := range p.stranded {
-		for off := run.start; off < run.stop; off = LineStop(p.Data, off) {
-			cuts = appendPicked(cuts, p.Data, off, p.reclaim)
-		}
+		cuts = appendAllPicked(cuts, p.Data, run.start, run.stop, p.reclaim)
 	}
 	p.blankAdopted(cuts)
 }

@@ -16,7 +16,7 @@ func TestBlocksStayOutOfToolSections(t *testing.T) {
 	} {
 		for _, head := range []string{base, small} { // a new block, and one that has to move
 			data := []byte(head + comments[0] + "\n" + strings.Repeat(tagged, 8) + comments[1] + "\n")
-			adopted, err := Survey(data, "a", "\n", Adopt{Tag: "# old"}).Change(nil, false).InPlace(data)
+			adopted, err := Survey(data, "a", "\n").Adopting("", "", "# old", nil).Change(nil, false).InPlace(data)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -36,7 +36,7 @@ func TestSizeIsBoundedBesideAToolSection(t *testing.T) {
 			body := strings.Repeat("::1\tsome-name.test\n", i%20)
 			_, disk = trial{disk, fmt.Sprint("o", i%3), body}.results()
 			disk = strings.Replace(disk, section, "", 1) + section
-			live := len(Normalize([]byte(disk), "\n"))
+			live := len(Normalize([]byte(disk)))
 			peak = max(peak, live)
 			if len(disk) > 3*peak {
 				t.Fatalf("round %d: the file has %d bytes for at most %d of content", i, len(disk), peak)

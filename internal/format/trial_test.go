@@ -53,7 +53,7 @@ func (tr trial) isText() bool {
 
 func (tr trial) change() Change {
 	eol := LineEnding([]byte(tr.data), "\n")
-	return Survey([]byte(tr.data), tr.owner, eol, Adopt{}).Change([]byte(strings.ReplaceAll(tr.body, "\n", eol)), tr.isText())
+	return Survey([]byte(tr.data), tr.owner, eol).Change([]byte(tr.body), tr.isText())
 }
 
 func (tr trial) script() patch.Script {
@@ -96,7 +96,7 @@ func (tr trial) settled(after string) error {
 	if got, want := model.Pairs(after, tr.owner), model.Pairs(tr.body, ""); !slices.Equal(got, want) {
 		return fmt.Errorf("the block reads back as %q, want %q", got, want)
 	}
-	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n", Adopt{}).Text(nil), "\n")); tr.isText() && got != tr.body {
+	if got := string(Normalize(Survey([]byte(after), tr.owner, "\n").Text())); tr.isText() && got != tr.body {
 		return fmt.Errorf("the text reads back as %q", got)
 	}
 	if got, want := model.Others(after, tr.owner), model.Others(tr.data, tr.owner); !slices.Equal(got, want) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hostsfile/hostsfile/internal/patch"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // This file contains every kind of write that an in-place plan can make.
@@ -202,8 +203,8 @@ func (s span) blankOrDisable(text []byte) {
 func wordsOfLines(text []byte, off int) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for line := range bytes.Lines(text) {
-			stop := off + len(trimRight(line))
-			start := stop - len(trimLeft(trimRight(line)))
+			stop := off + len(syntax.TrimRight(line))
+			start := stop - len(syntax.TrimLeft(syntax.TrimRight(line)))
 			if start < stop && !yield(span{start: start, stop: stop}) {
 				return
 			}
@@ -242,7 +243,7 @@ func (p *planner) isFree(off, stop int) bool {
 		return false
 	}
 	for line := range bytes.Lines(p.Data[off:stop]) {
-		if len(trimRight(line)) == 0 {
+		if len(syntax.TrimRight(line)) == 0 {
 			continue
 		}
 		if f := find(line, 0); f.Kind != Free || !f.bare() {

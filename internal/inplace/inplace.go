@@ -154,39 +154,58 @@ func (p *patcher) do(s patch.Step) error {
 	if err := p.expect(from, p.want[from:to]); err != nil {
 		return err
 	}
-	if s.Size != s.Len() { // an append or a truncation, so the file must end here
-		more, err := p.read(to, 1)
-		switch {
-		case err != nil:
-			return err
-		case len(more) > 0 && s.Len() == 0:
-			return nil // truncating would remove lines that another program has appended
-		case len(more) > 0:
-			return interference.Early
-		}
+	if s.Len() == 0 {
+		return p.truncate(s.Off)
+	}
+	if s.Size == 0 {
+		return p.append(s)
 	}
 	size := len(p.want)
 	p.want = s.Apply(p.want)
 
 	// Whatever happens between the last check and the write goes unnoticed, so
 	// the quickest check comes last.
-	if s.Size > 0 && sys.Truncated(p.Writer, size, from) {
+	if sys.Truncated(p.Writer, size, from) {
 		return interference.Early
 	}
 	p.wrote = true
-	switch {
-	case s.Len() == 0:
-		return p.Retry(func() error { return p.Writer.Truncate(int64(s.Off)) })
-	case s.Size > 0:
-		_, err := p.Writer.WriteAt(p.want[from:to], int64(from))
+	_, err := p.Writer.WriteAt(p.want[from:to], int64(from))
+	return err
+}
+
+// append applies s, provided that the file ends where s starts.
+func (p *patcher) append(s patch.Step) error {
+	more, err := p.read(s.Off, 1)
+	if err != nil {
 		return err
-	default:
-		text := p.want[s.Off:]
-		if _, err := p.Appender.Write(text); err != nil {
+	}
+	if len(more) > 0 {
+		return interference.Early
+	}
+	p.want = s.Apply(p.want)
+	p.wrote = true
+	if _, err := p.Appender.Write(p.want[s.Off:]); err != nil {
+		return err
+	}
+	return p.expect(s.Off, p.want[s.Off:]) // another program may have appended first
+}
+
+// truncate cuts the file off at size, unless another program has appended to it. A line that
+// is appended between that check and the truncation is lost, so nothing else comes between them.
+func (p *patcher) truncate(size int) error {
+	if sys.Truncated(p.Writer, len(p.want), size) {
+		return interference.Early
+	}
+	end := len(p.want)
+	return p.Retry(func() error {
+		more, err := p.read(end, 1)
+		if err != nil || len(more) > 0 {
 			return err
 		}
-		return p.expect(s.Off, text) // another program may have appended first
-	}
+		p.wrote = true
+		p.want = p.want[:size]
+		return p.Writer.Truncate(int64(size))
+	})
 }
 
 // undo reverses steps, the last of which may be partly done, to restore before.

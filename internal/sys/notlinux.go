@@ -23,8 +23,7 @@ func Exchange(_, _ string) error         { return errors.ErrUnsupported }
 
 func LockHolder(string) string          { return "" }
 func HoldWriters(*os.File) bool         { return true }
-func BlockForks() func()                { return func() {} }
-func YieldToForks()                     {}
+func CloseWriter(f *os.File) error      { return f.Close() }
 func AdmitWriters(*os.File)             {}
 func Truncated(*os.File, int, int) bool { return false }
 func Immutable(*os.File) bool           { return false }

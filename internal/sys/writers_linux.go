@@ -29,18 +29,13 @@ func HoldWriters(f *os.File) bool {
 // AdmitWriters releases the lease that HoldWriters took.
 func AdmitWriters(f *os.File) { unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }
 
-// BlockForks keeps this process from starting children until allow is called.
-// A child holds a copy of every descriptor until it calls exec, so one started
-// while the file is open for writing would look like another program's writer.
-func BlockForks() (allow func()) {
+// CloseWriter closes f, which is open for writing. It first waits for any child that this
+// process is starting. A child holds a copy of every descriptor until it calls exec, and
+// that copy would look like another program's writer.
+func CloseWriter(f *os.File) error {
 	syscall.ForkLock.RLock()
-	return syscall.ForkLock.RUnlock
-}
-
-// YieldToForks lets waiting goroutines start their children during BlockForks.
-func YieldToForks() {
-	syscall.ForkLock.RUnlock()
-	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return f.Close()
 }
 
 // canExchange reports whether f is on a file system that is known to either

@@ -1,4 +1,4 @@
-package entry
+package body
 
 import (
 	"bytes"
@@ -7,50 +7,27 @@ import (
 	"unicode/utf8"
 
 	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// This file writes entries that have comments, within the limits of a line.
+// maxText is the most bytes in a line without its ending. Always allowing for CRLF makes an
+// entry wrap in the same way in every file.
+const maxText = syntax.MaxLine - len("\r\n")
 
-// A Commented is an entry with an optional comment.
-type Commented struct {
-	Entry
-	Comment string // the text after "#"
-}
-
-// Append is like Entry.Append, but it also writes the comment.
-func (c Commented) Append(text []byte, eol string) []byte {
-	if c.Comment == "" {
-		return c.Entry.Append(text, eol)
-	}
-	return appendWrapped(text, []byte(c.head()), c.Names, []byte(" #"+c.Comment), eol)
-}
-
-// AppendAddition appends c to text in the form that Add takes. Unlike Append, it
-// leaves the comment after the first line's names however long it is.
-func (c Commented) AppendAddition(text []byte) []byte {
-	start := len(text)
-	text = c.Entry.Append(text, "\n")
-	if c.Comment == "" {
-		return text
-	}
-	newline := format.LineStop(text, start) - 1
-	return slices.Insert(text, newline, []byte(" #"+c.Comment)...)
-}
-
-// appendWrapped appends as many lines as names need, each starting with head. The
+// AppendEntry appends as many lines as names need, each starting with head. The
 // comment follows the first line's names, or comes above them if it does not fit.
 //
 // Resolvers take the first name on a line for the canonical name of the others. So
 // every line starts with names[0], unless the next name is too long to fit after it.
-func appendWrapped[T format.Text](text, head []byte, names []T, comment []byte, eol string) []byte {
+func AppendEntry[T syntax.Text](text, head []byte, names []T, comment []byte) []byte {
 	if bytes.HasPrefix(comment, []byte("#")) {
 		comment = slices.Concat([]byte(" "), comment) // some resolvers read "a#note" as a name
 	}
 	first, aliases := names[0], names[1:]
 	for {
-		n := fitting(len(head)+len(first), MaxNames-1, aliases)
+		n := fitting(len(head)+len(first), syntax.MaxNames-1, aliases)
 		if len(comment) > 0 && len(head)+len(first)+len(" ")+joinedSize(aliases[:n])+len(comment) > maxText {
-			text = appendComment(text, strings.TrimLeft(string(comment), format.Blanks), eol)
+			text = appendComment(text, strings.TrimLeft(string(comment), syntax.Blanks))
 			comment = nil
 		}
 		text = append(text, head...)
@@ -60,7 +37,7 @@ func appendWrapped[T format.Text](text, head []byte, names []T, comment []byte, 
 			text = append(text, name...)
 		}
 		text = append(text, comment...)
-		text = append(text, eol...)
+		text = append(text, '\n')
 
 		aliases = aliases[n:]
 		comment = nil
@@ -74,8 +51,21 @@ func appendWrapped[T format.Text](text, head []byte, names []T, comment []byte, 
 	}
 }
 
+// fitting returns how many of names fit on a line that has used bytes and room for
+// most more names.
+func fitting[T syntax.Text](used, most int, names []T) int {
+	most = min(len(names), most)
+	for n := range most {
+		used += len(" ") + len(names[n])
+		if used > maxText {
+			return n
+		}
+	}
+	return most
+}
+
 // joinedSize returns the number of bytes in names, with a space between each two.
-func joinedSize[T format.Text](names []T) int {
+func joinedSize[T syntax.Text](names []T) int {
 	size := len(names) - 1
 	for _, name := range names {
 		size += len(name)
@@ -84,13 +74,13 @@ func joinedSize[T format.Text](names []T) int {
 }
 
 // appendComment appends comment, which starts with "#", on lines of its own.
-func appendComment(text []byte, comment, eol string) []byte {
+func appendComment(text []byte, comment string) []byte {
 	for prefix := ""; comment != ""; prefix = "# " {
 		line, rest := cutComment(prefix, comment)
 		if hasMeaning(line) {
 			line, rest = cutComment(prefix+"#", comment)
 		}
-		text = append(text, line+eol...)
+		text = append(text, line+"\n"...)
 		comment = rest
 	}
 	return text
@@ -104,12 +94,13 @@ func cutComment(prefix, comment string) (line, rest string) {
 	for n < len(comment) && n > limit && !utf8.RuneStart(comment[n]) {
 		n--
 	}
-	return strings.TrimRight(prefix+comment[:n], format.Blanks), comment[n:]
+	return strings.TrimRight(prefix+comment[:n], syntax.Blanks), comment[n:]
 }
 
 // hasMeaning reports whether a line that starts with "#" is more than a comment:
 // a marker, a free line or a disabled entry.
 func hasMeaning(comment string) bool {
-	var l line
-	return format.IsOurs(comment) || l.parse([]byte(comment))
+	var l syntax.Line
+	l.Scan([]byte(comment))
+	return format.IsOurs(l.Raw) || l.IsEntry()
 }

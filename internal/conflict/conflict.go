@@ -1,4 +1,5 @@
-package lint
+// Package conflict finds the names to which the owners in a file give different addresses.
+package conflict
 
 import (
 	"bytes"
@@ -7,19 +8,17 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/hostsfile/hostsfile/internal/entry"
 	"github.com/hostsfile/hostsfile/internal/format"
-	"github.com/hostsfile/hostsfile/internal/index"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
 // A conflict is a name that has a rival: the same name with another address of the
-// same family, on a line of another owner. It has only numbers from a format.NameSet,
+// same family, on a line of another owner. It has only numbers from a syntax.NameSet,
 // because every line of a blocklist can have a conflict.
 type conflict struct {
 	name, rival int32
 	first       int32 // the name's first appearance in the family, which orders the conflicts of a line
 	is4         bool
-	outside     bool // whether a line outside every block is part of the dispute
 }
 
 // A claim is one appearance of a name.
@@ -34,16 +33,17 @@ type stance struct {
 	addr  netip.Addr
 }
 
-// A disputes holds the conflicts of a file.
-type disputes struct {
+// A List holds the conflicts of a file.
+type List struct {
 	regions   []format.Region
-	names     *format.NameSet // those that may have conflicts
+	names     *syntax.NameSet // those that may have conflicts
 	lines     []int32         // the line number of each name
 	conflicts []conflict      // those that have not been reported yet, in line order
 }
 
-func findConflicts(data []byte, regions []format.Region) *disputes {
-	d := &disputes{regions: regions, names: sharedNames(data, regions)}
+// Find returns the conflicts in data, which has the given regions.
+func Find(data []byte, regions []format.Region) *List {
+	d := &List{regions: regions, names: sharedNames(data, regions)}
 	d.numberLines(data)
 	d.conflicts = d.find()
 	slices.SortFunc(d.conflicts, func(a, b conflict) int {
@@ -53,13 +53,16 @@ func findConflicts(data []byte, regions []format.Region) *disputes {
 	return d
 }
 
-// appendLine appends the conflicts on line n. It must be called for each line in turn.
-func (d *disputes) appendLine(problems []Problem, n int) []Problem {
-	for len(d.conflicts) > 0 && int(d.lines[d.conflicts[0].name]) == n {
-		problems = append(problems, d.describe(d.conflicts[0]))
-		d.conflicts = d.conflicts[1:]
+// Next returns a message for the next conflict on line n, or "" if there are no more. It
+// must be called for each line in turn. It makes each message only now, because the
+// messages for a blocklist can take ten times its size.
+func (d *List) Next(n int) string {
+	if len(d.conflicts) == 0 || int(d.lines[d.conflicts[0].name]) != n {
+		return ""
 	}
-	return problems
+	c := d.conflicts[0]
+	d.conflicts = d.conflicts[1:]
+	return d.describe(c)
 }
 
 func (c conflict) order() int64 {
@@ -72,7 +75,7 @@ func (c conflict) order() int64 {
 // sharedNames returns a set that has at least the names that two owners share. Of
 // the owner with the most text, it has only the lines with a name that another owner
 // has. So a blocklist is not indexed unless it has rivals.
-func sharedNames(data []byte, regions []format.Region) *format.NameSet {
+func sharedNames(data []byte, regions []format.Region) *syntax.NameSet {
 	sizes := map[string]int{}
 	largest := ""
 	for _, r := range regions {
@@ -81,54 +84,42 @@ func sharedNames(data []byte, regions []format.Region) *format.NameSet {
 			largest = r.Owner
 		}
 	}
-	others := format.NewNameSet(data)
+	others := syntax.NewNameSet(data)
 	for _, r := range regions {
 		if r.Owner != largest {
-			others.Include(r.Start, r.Stop)
+			others.Include(r.Start, r.Stop, (*syntax.Line).IsEnabled)
 		}
 	}
-	isShared := func(name []byte) bool { return others.Has(format.SameName, netip.Addr{}, name) }
-
-	shared := format.NewNameSet(data)
+	shared := syntax.NewNameSet(data)
 	for _, r := range regions {
-		if r.Owner != largest {
-			shared.Include(r.Start, r.Stop)
-			continue
-		}
-		off := r.Start
-		for line := range bytes.Lines(data[r.Start:r.Stop]) {
-			if format.AnyName(line, isShared) {
-				shared.Include(off, off+len(line))
-			}
-			off += len(line)
-		}
+		shared.Include(r.Start, r.Stop, func(l *syntax.Line) bool { return !l.Off && (r.Owner != largest || others.IsOn(l)) })
 	}
 	return shared
 }
 
-func (d *disputes) numberLines(data []byte) {
+func (d *List) numberLines(data []byte) {
 	d.lines = make([]int32, d.names.Len())
 	off := 0
 	n := 1
 	for i := range d.lines {
-		n += bytes.Count(data[off:d.names.Line(i)], []byte("\n"))
-		off = d.names.Line(i)
+		n += bytes.Count(data[off:d.names.Start(i)], []byte("\n"))
+		off = d.names.Start(i)
 		d.lines[i] = int32(n)
 	}
 }
 
 // find returns the conflicts, in no useful order.
-func (d *disputes) find() (found []conflict) {
+func (d *List) find() (found []conflict) {
 	var v4, v6 []claim
 	done := make([]bool, d.names.Len())
 	for i := range d.names.Len() {
-		if done[i] || d.names.Next(format.SameName, i) == index.None {
+		if done[i] || d.names.Next(syntax.SameName, i) == syntax.None {
 			continue
 		}
 		v4, v6 = v4[:0], v6[:0]
-		for j := i; j != index.None; j = d.names.Next(format.SameName, j) {
+		for j := i; j != syntax.None; j = d.names.Next(syntax.SameName, j) {
 			done[j] = true
-			c := claim{j, stance{d.owner(j), d.names.Addr(j).Unmap()}}
+			c := claim{j, stance{d.owner(j), d.names.Addr(j)}}
 			if c.addr.Is6() {
 				v6 = d.appendClaim(v6, c)
 			}
@@ -153,7 +144,7 @@ func asIPv4(addr netip.Addr) netip.Addr {
 }
 
 // appendClaim appends c to claims, unless it only repeats a name on the same line.
-func (d *disputes) appendClaim(claims []claim, c claim) []claim {
+func (d *List) appendClaim(claims []claim, c claim) []claim {
 	if len(claims) > 0 && d.lines[claims[len(claims)-1].name] == d.lines[c.name] {
 		return claims
 	}
@@ -161,8 +152,8 @@ func (d *disputes) appendClaim(claims []claim, c claim) []claim {
 }
 
 // owner returns the owner of name i, or "" if it is outside every block.
-func (d *disputes) owner(i int) string {
-	r, _ := slices.BinarySearchFunc(d.regions, d.names.Line(i), func(r format.Region, off int) int {
+func (d *List) owner(i int) string {
+	r, _ := slices.BinarySearchFunc(d.regions, d.names.Start(i), func(r format.Region, off int) int {
 		return cmp.Compare(r.Stop-1, off)
 	})
 	return d.regions[r].Owner
@@ -170,48 +161,40 @@ func (d *disputes) owner(i int) string {
 
 // appendConflicts appends the conflicts among claims, which are all those to one name
 // in one address family.
-func (d *disputes) appendConflicts(found []conflict, claims []claim) []conflict {
+func (d *List) appendConflicts(found []conflict, claims []claim) []conflict {
 	if len(claims) < 2 || agreed(claims) {
 		return found
 	}
-	isStock := format.IsStockName(d.names.Name(claims[0].name))
-	if isStock && !slices.ContainsFunc(claims, func(c claim) bool { return isRoutable(c.addr) }) {
+	isStock := syntax.IsStockName(d.names.Name(claims[0].name))
+	if isStock && !slices.ContainsFunc(claims, func(c claim) bool { return IsRoutable(c.addr) }) {
 		return found
 	}
 	rivals := rivals(claims)
-	rivalOf := func(c claim) int {
-		return slices.IndexFunc(rivals, func(r claim) bool { return r.owner != c.owner && r.addr != c.addr })
-	}
-	outside := slices.ContainsFunc(claims, func(c claim) bool { return c.owner == "" && rivalOf(c) >= 0 })
 	for _, c := range claims {
-		if i := rivalOf(c); i >= 0 {
-			found = append(found, conflict{int32(c.name), int32(rivals[i].name), int32(claims[0].name), c.addr.Is4(), outside})
+		if i := slices.IndexFunc(rivals, func(r claim) bool { return r.owner != c.owner && r.addr != c.addr }); i >= 0 {
+			found = append(found, conflict{int32(c.name), int32(rivals[i].name), int32(claims[0].name), c.addr.Is4()})
 		}
 	}
 	return found
 }
 
-func (d *disputes) describe(c conflict) Problem {
+func (d *List) describe(c conflict) string {
 	name := d.names.Name(int(c.name))
-	here := d.names.Addr(int(c.name)).Unmap()
-	there := d.names.Addr(int(c.rival)).Unmap()
+	here := d.names.Addr(int(c.name))
+	there := d.names.Addr(int(c.rival))
 	reason := ""
 	if c.is4 && (here.Is6() || there.Is6()) {
 		here = asIPv4(here)
 		there = asIPv4(there)
 		reason = ", since glibc answers 127.0.0.1 for ::1"
 	}
-	quoted := entry.Quote(format.NameKey(string(name)))
-	return Problem{
-		Kind:      "conflict",
-		Message:   fmt.Sprintf("%s is %s here, but %s on line %d%s", quoted, here.WithZone(""), there.WithZone(""), d.lines[c.rival], reason),
-		Adoptable: c.outside && !format.IsStockName(name),
-	}
+	quoted := syntax.Quote(syntax.NameKey(name))
+	return fmt.Sprintf("%s is %s here, but %s on line %d%s", quoted, here.WithZone(""), there.WithZone(""), d.lines[c.rival], reason)
 }
 
-// isRoutable reports whether addr can lead to another machine. Systems and
+// IsRoutable reports whether addr can lead to another machine. Systems and
 // published lists give stock names slightly different local addresses, which is harmless.
-func isRoutable(addr netip.Addr) bool { return addr.IsGlobalUnicast() && addr != debianLocalnet }
+func IsRoutable(addr netip.Addr) bool { return addr.IsGlobalUnicast() && addr != debianLocalnet }
 
 var debianLocalnet = netip.MustParseAddr("fe00::") // ip6-localnet; the range is reserved
 

@@ -1,0 +1,112 @@
+package body
+
+import (
+	"bytes"
+	"net/netip"
+	"slices"
+
+	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/syntax"
+)
+
+// If only some names of a line are disabled, the line is split in two. The second part
+// has a note of the original names, so that the parts can be joined again in that order:
+//
+//	192.0.2.1 box.test # the comment
+//	#off 192.0.2.1 box<tab># split from: box.test box
+
+// Disable disables the selected names in a block.
+func Disable(text []byte, selected syntax.Picker) []byte { return switchTo(text, selected, true) }
+
+// Enable enables the selected names in a block.
+func Enable(text []byte, selected syntax.Picker) []byte { return switchTo(text, selected, false) }
+
+func switchTo(text []byte, selected syntax.Picker, off bool) []byte {
+	var l, part syntax.Line
+	wasOff := func(name []byte) bool { return l.Off || contains(part.Words, name) }
+	switches := func(addr netip.Addr, name []byte) bool { return wasOff(name) != off && selected(addr, name) }
+
+	out := make([]byte, 0, len(text)+syntax.MaxLine+len(syntax.OffMark)*bytes.Count(text, []byte("\n")))
+	for raw, rest := format.CutLine(text); raw != nil; raw, rest = format.CutLine(rest) {
+		l.Scan(raw)
+		rest = scanPart(&part, &l, rest)
+		if l.Count(switches)+part.Count(switches) == 0 {
+			out = appendLine(out, &l)
+			if part.Raw != nil {
+				out = appendLine(out, &part)
+			}
+			continue
+		}
+		if part.Raw != nil {
+			join(&l, &part)
+		}
+		lineWasOff := l.Off // appendSplit changes l
+		out = appendSplit(out, &l, func(addr netip.Addr, name []byte) bool {
+			if selected(addr, name) {
+				return off
+			}
+			return lineWasOff || contains(part.Words, name)
+		})
+	}
+	return out
+}
+
+// scanPart sets part to the first line of text if that was split from l, and otherwise
+// to no line. It returns the text after part.
+func scanPart(part, l *syntax.Line, text []byte) []byte {
+	raw, rest := format.CutLine(text)
+	if len(raw) <= maxText && bytes.Contains(raw, []byte(syntax.SplitNote)) {
+		part.Scan(raw)
+		original := originalNames(part)
+		isNew := func(_ netip.Addr, name []byte) bool { return !contains(original, name) }
+		if part.IsDisabled() && part.Addr() == l.Addr() && l.Count(isNew)+part.Count(isNew) == 0 {
+			return rest
+		}
+	}
+	part.Scan(nil)
+	return text
+}
+
+// originalNames returns the names in l's note, or nil if it has none.
+func originalNames(l *syntax.Line) [][]byte {
+	note, ok := bytes.CutPrefix(l.Rest, []byte(syntax.SplitNote))
+	if !ok {
+		return nil
+	}
+	return bytes.Fields(note)
+}
+
+// join gives l the names of part too, in their original order.
+func join(l, part *syntax.Line) {
+	deleted := func(name []byte) bool { return !contains(l.Words, name) && !contains(part.Words, name) }
+	names := slices.DeleteFunc(originalNames(part), deleted)
+	head := l.Raw[:l.Offset(l.Words[1])]
+	l.Scan(slices.Concat(head, bytes.Join(names, []byte(" ")), l.Comment()))
+}
+
+// appendSplit appends l with the names that isOff selects disabled, and the others enabled.
+func appendSplit(out []byte, l *syntax.Line, isOff syntax.Picker) []byte {
+	bare := l.Text[:len(l.Text)-len(l.Rest)]
+	l.Text = l.Text[:len(bare)+len(l.Comment())] // without an old note
+	count := l.Count(isOff)
+	l.Off = count == len(l.Names())
+	if l.Off || count == 0 {
+		return appendWithout(out, l, nil)
+	}
+	out = appendWithout(out, l, isOff)
+
+	start := len(out)
+	l.Text = bare // the comment stays with the enabled names
+	l.Off = true
+	out = appendWithout(out, l, func(addr netip.Addr, name []byte) bool { return !isOff(addr, name) })
+	note := slices.Concat([]byte(syntax.SplitNote), bytes.Join(l.Names(), []byte(" ")))
+	newline := len(out) - 1
+	if newline-start+len(note) > maxText {
+		return out
+	}
+	return slices.Insert(out, newline, note...)
+}
+
+func contains(names [][]byte, name []byte) bool {
+	return slices.ContainsFunc(names, func(other []byte) bool { return bytes.Equal(other, name) })
+}

@@ -1,0 +1,77 @@
+package format
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
+)
+
+// This file erases adopted text in place.
+
+// eraseAdopted overwrites the adopted text with spaces, and then turns each run
+// of entirely adopted lines into free space.
+//
+//	X old old X  ->  X ___ ___ X  ->  X ....... X
+//
+// A run that comes before a foreign comment stays white space. Many tools replace
+// everything between two comments of theirs, and would delete a block that moved there.
+func (p *planner) eraseAdopted(cuts []cut) {
+	if len(cuts) == 0 {
+		return
+	}
+	p.blankAdopted(cuts)
+	comment := lastForeignComment(p.Data)
+	first := len(p.Steps)
+	start := nowhere
+	for i, c := range cuts {
+		if !c.bare() {
+			continue
+		}
+		if start == nowhere {
+			start = c.start
+		}
+		runContinues := i+1 < len(cuts) && cuts[i+1].start == c.stop
+		if runContinues {
+			continue
+		}
+		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
+		if start > comment && stop-start >= minFree {
+			p.writeFree(start, stop-start)
+		} else {
+			p.mergeBlank(start, stop)
+		}
+		start = nowhere
+	}
+	p.Join(first)
+}
+
+// lastForeignComment returns the offset of the last comment that has a line to itself
+// and is in no block, or nowhere. Markers and free lines do not count.
+func lastForeignComment(data []byte) int {
+	for _, r := range slices.Backward(Regions(data)) {
+		for stop := r.Stop; r.Kind == 0; {
+			hash := bytes.LastIndexByte(data[r.Start:stop], '#')
+			if hash < 0 {
+				break
+			}
+			stop = lineStart(data, r.Start+hash)
+			line := wholeLine(data, stop)
+			text := syntax.TrimLeft(data[line.start:line.stop])
+			if text[0] == '#' && !isFreeLine(text) {
+				return stop
+			}
+		}
+	}
+	return nowhere
+}
+
+func (p *planner) blankAdopted(cuts []cut) {
+	var rounds [3][]span
+	for _, c := range cuts {
+		rounds[c.round] = append(rounds[c.round], c.span)
+	}
+	for _, spans := range rounds {
+		p.blank(spans)
+	}
+}

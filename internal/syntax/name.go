@@ -1,0 +1,104 @@
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+	"net/netip"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxName is the most bytes in a name, as in DNS.
+const maxName = 253
+
+// NameKey returns a string that is equal for names that match: it drops a trailing
+// dot and folds case. Only ASCII is folded, since other bytes may be in any encoding.
+func NameKey[T Text](name T) string { return string(appendNameKey(nil, name)) }
+
+// HasKey reports whether key is the NameKey of name.
+func HasKey(name []byte, key string) bool {
+	var buf [64]byte // enough for most names, so that the key needs no allocation
+	return string(appendNameKey(buf[:0], name)) == key
+}
+
+func appendNameKey[T Text](key []byte, name T) []byte {
+	if len(name) > 0 && name[len(name)-1] == '.' {
+		name = name[:len(name)-1]
+	}
+	start := len(key)
+	key = append(key, name...)
+	for i, c := range key[start:] {
+		if 'A' <= c && c <= 'Z' {
+			key[start+i] = c + 'a' - 'A'
+		}
+	}
+	return key
+}
+
+// IsStockName reports whether name is one that operating systems put in a new
+// hosts file. Published blocklists often begin by repeating those lines.
+func IsStockName[T Text](name T) bool {
+	var buf [64]byte // enough for most names, so that the key needs no allocation
+	key := appendNameKey(buf[:0], name)
+	switch string(key) {
+	case "localhost", "localhost4", "localhost6", "localhost.localdomain", "localhost4.localdomain4",
+		"localhost6.localdomain6", "localhost.my.domain", "broadcasthost":
+		return true
+	}
+	forIPv6 := bytes.HasPrefix(key, []byte("ip6-")) || bytes.HasPrefix(key, []byte("ipv6-"))
+	return forIPv6 && !bytes.Contains(key, []byte("."))
+}
+
+// CheckName returns an error if name cannot be written to a hosts file.
+func CheckName(name string) error {
+	if cause := nameFault(name); cause != "" {
+		return fmt.Errorf("name %s %s", Quote(name), cause)
+	}
+	return nil
+}
+
+// nameFault says why name cannot be written to a hosts file, or returns "".
+func nameFault(name string) string {
+	bad := strings.IndexFunc(name, NotInName)
+	switch {
+	case name == "":
+		return "is empty"
+	case len(name) > maxName:
+		return fmt.Sprintf("is longer than %d bytes", maxName)
+	case IsAddr(name):
+		return "is an address: address and name are swapped, or two entries run together"
+	case strings.Count(name, ".") >= 3 && strings.Trim(name, "0123456789.") == "":
+		return "looks like a mistyped address"
+	case bad >= 0 && name[bad] == '*':
+		return "is a pattern: a hosts file has no wildcards"
+	case bad >= 0 && name[bad] >= utf8.RuneSelf && strings.ContainsFunc(name, invisible):
+		return "has a character that cannot be seen"
+	case bad >= 0 && name[bad] >= utf8.RuneSelf:
+		return "is not ASCII: use punycode (xn--...)"
+	case bad >= 0:
+		return fmt.Sprintf("contains %q", name[bad])
+	case name[0] == '.' || strings.Contains(name, ".."):
+		return "has an empty label"
+	case strings.Trim(name, "-_.") == "":
+		return "has no letter or digit"
+	}
+	return ""
+}
+
+// NotInName reports whether r is not allowed in a name.
+func NotInName(r rune) bool {
+	switch {
+	case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
+		return false
+	}
+	return r != '.' && r != '-' && r != '_'
+}
+
+// IsAddr reports whether s is an IP address.
+func IsAddr(s string) bool {
+	if strings.Trim(s, "0123456789.") != "" && !strings.Contains(s, ":") {
+		return false // ParseAddr would allocate an error for every ordinary name
+	}
+	_, err := netip.ParseAddr(s)
+	return err == nil && !strings.ContainsAny(s, Blanks+"\n") // ParseAddr takes any names for part of a zone
+}

@@ -1,0 +1,154 @@
+package hostsfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hostsfile/hostsfile/internal/syntax"
+)
+
+// ParseEntries parses each spec as one entry. A spec has one of three forms:
+//
+//	192.0.2.5 db db2      as in a hosts file
+//	db db2:192.0.2.5      as in Docker's --add-host and Nomad's extra_hosts
+//	db db2=2001:db8::5
+//
+// In the last two forms, the address may be in brackets, and the names may be
+// separated by ";", as in Podman. A "#" that follows white space starts the
+// entry's comment.
+//
+// The second form is split at the first colon. ParseEntries rejects it if the
+// name before the colon could be the start of an IPv6 address, such as "42" or
+// "fd00". Use the third form for such a name. Docker's special address
+// "host-gateway" is not supported, so replace it first.
+//
+// If a spec is empty, has more than one line or is not a valid [Entry],
+// ParseEntries returns an error that matches [ErrInvalid].
+func ParseEntries(specs ...string) ([]Entry, error) {
+	var entries []Entry
+	var p specParser
+	for _, spec := range specs {
+		e, err := p.parse([]byte(spec))
+		if err != nil {
+			return nil, invalid(err)
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+var errSwapped = errors.New("address and name are swapped; write ADDRESS NAME or NAME=ADDRESS")
+
+// A specParser parses entries in the forms that ParseEntries accepts.
+type specParser struct {
+	line   syntax.Line
+	isList bool // whether the specs are lines of a list; see ReadEntries
+}
+
+// parse parses and checks spec. If a line of a list has no entry, the result has no names.
+func (p *specParser) parse(spec []byte) (Entry, error) {
+	l := &p.line
+	l.Scan(spec)
+	if p.isList && (l.Off || len(l.Words) == 0) {
+		return Entry{}, nil
+	}
+	e, err := p.split()
+	if p.isList && l.IsEntry() {
+		e.Names = slices.DeleteFunc(e.Names, func(name string) bool { return strings.TrimSuffix(name, ".") == string(l.Words[0]) })
+		if len(e.Names) == 0 {
+			return Entry{}, nil
+		}
+	}
+	if err == nil {
+		err = e.check(nil)
+	}
+	if err != nil {
+		return Entry{}, fmt.Errorf("entry %s: %w", syntax.Quote(string(spec)), err)
+	}
+	e.Addr = e.Addr.Unmap()
+	return e, nil
+}
+
+// split returns the entry on p.line, without checking it.
+func (p *specParser) split() (Entry, error) {
+	l := &p.line
+	switch {
+	case bytes.ContainsAny(l.Text, "\r\n"):
+		return Entry{}, errors.New("more than one line")
+	case bytes.HasPrefix(l.Raw, []byte(syntax.BOM)):
+		return Entry{}, errors.New("it starts with a byte order mark")
+	case l.Off || len(l.Words) == 0:
+		return Entry{}, errors.New("no address and no name")
+	case !p.isList && bytes.HasPrefix(l.Rest, []byte("#")):
+		return Entry{}, errors.New("a word contains '#'; put a space before a comment")
+	case l.IsEntry():
+		return entryOf(l), nil
+	}
+	text := string(bytes.Join(l.Words, []byte(" ")))
+	pair := splitPair(text)
+	addr, err := netip.ParseAddr(pair.addr)
+	if err != nil || pair.splitsAddr {
+		return Entry{}, pair.diagnose(strings.Split(text, " "))
+	}
+	names := strings.FieldsFunc(pair.names, func(r rune) bool { return r == ' ' || r == ';' })
+	return Entry{Addr: addr, Names: names, Comment: commentOf(l)}, nil
+}
+
+// A pair holds the parts of a spec of the form NAMES=ADDRESS or NAMES:ADDRESS.
+type pair struct {
+	names, separator, addr string
+	splitsAddr             bool // the separator may be the first colon of an IPv6 address
+}
+
+func splitPair(spec string) pair {
+	p := pair{separator: ":"}
+	if strings.Contains(spec, "=") {
+		p.separator = "="
+	}
+	p.names, p.addr, _ = strings.Cut(spec, p.separator)
+	p.addr = strings.TrimSpace(p.addr)
+	if strings.HasPrefix(p.addr, "[") && strings.HasSuffix(p.addr, "]") {
+		p.addr = p.addr[1 : len(p.addr)-1]
+	}
+	lastName := p.names[strings.LastIndexAny(p.names, " ;")+1:]
+	p.splitsAddr = p.separator == ":" && startsIPv6(lastName)
+	return p
+}
+
+// diagnose explains why p, which was made from words, is not an entry.
+func (p pair) diagnose(words []string) error {
+	colon := p.separator == ":"
+	noAddr := p.addr == "" || strings.Contains(p.addr, " ")
+	switch {
+	case colon && len(words) == 1 && syntax.IsAddr(words[0]):
+		return errors.New("no name for the address")
+	case colon && !strings.Contains(words[0], ":") && slices.ContainsFunc(words, syntax.IsAddr):
+		return errSwapped
+	case colon && noAddr:
+		return fmt.Errorf("%s is not an IP address; write ADDRESS NAME, NAME:ADDRESS or NAME=ADDRESS", syntax.Quote(words[0]))
+	case p.splitsAddr:
+		return errors.New("no name before the colon, or one that looks like part of an IPv6 address; write NAME=ADDRESS")
+	case syntax.IsAddr(p.names):
+		return errSwapped
+	}
+	return fmt.Errorf("%s is not an IP address", syntax.Quote(p.addr))
+}
+
+// startsIPv6 reports whether name could be the start of an IPv6 address: it is
+// all digits, or it is the first group of a global, private, link-local,
+// site-local or multicast address.
+func startsIPv6(name string) bool {
+	if strings.Trim(name, "0123456789") == "" || strings.EqualFold(name, "fec0") {
+		return true
+	}
+	addr, err := netip.ParseAddr(name + "::")
+	if err != nil {
+		return false
+	}
+	global := addr.As16()[0]>>5 == 1 // 2000::/3
+	return global || addr.IsPrivate() || addr.IsLinkLocalUnicast() || addr.IsMulticast()
+}
