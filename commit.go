@@ -160,21 +160,6 @@ func planNow(l *lockedFile, r request) (before []byte, c change, err error) {
 	return before, c, err
 }
 
-// approve is the last step before the file is written. It runs f.BeforeWrite, and
-// returns an error if the write must not happen. A deadline that has passed is no
-// such error, because the wait that it limits is over.
-func (f File) approve(ctx context.Context, before []byte) error {
-	if ctx.Err() != context.Canceled && f.BeforeWrite != nil {
-		if err := f.BeforeWrite(before); err != nil {
-			return callbackError(err)
-		}
-	}
-	if ctx.Err() == context.Canceled {
-		return ctx.Err()
-	}
-	return nil
-}
-
 // commit chooses how to write c, and writes it. A missing file is created. An
 // existing file is replaced by a rename if that is safe, and otherwise is written
 // in place. The result has Changed, InPlace and After set.
@@ -182,14 +167,20 @@ func (f File) commit(l *lockedFile, r request, before []byte, c change) (Result,
 	if l.writeErr != nil {
 		return Result{}, l.writeErr
 	}
-	// Either mode approves the write once it is planned, and one may follow the other.
-	approved := false
+	// Either mode approves the write once it is planned, and one may follow the other. A
+	// deadline that has passed does not stop it, because the wait that it limits is over.
+	beforeWrite := f.BeforeWrite
 	approve := func() error {
-		if approved {
-			return nil
+		if beforeWrite != nil && r.caller.Err() != context.Canceled {
+			if err := beforeWrite(before); err != nil {
+				return callbackError(err)
+			}
+			beforeWrite = nil
 		}
-		approved = true
-		return f.approve(r.caller, before)
+		if r.caller.Err() == context.Canceled {
+			return context.Canceled
+		}
+		return nil
 	}
 	if l.file == nil {
 		create := func(parts [][]byte) (bool, error) { return l.create(parts, r.perm, r.usePerm) }

@@ -37,13 +37,12 @@ func lint(data []byte, regions []format.Region, report func(Problem)) {
 		for _, l := range syntax.Lines(data[r.Start:r.Stop]) {
 			found(lineProblem(l, n))
 			found(ProblemLongLine, longLine(l))
-			message := conflicts.Next(n)
-			if message == "" {
-				found(ProblemConflict, remoteLocalhost(l))
-			}
-			for ; message != ""; message = conflicts.Next(n) {
+			remote := remoteLocalhost(l) // which any other conflict on the line explains better
+			conflicts.Report(n, func(message string) {
 				found(ProblemConflict, message)
-			}
+				remote = ""
+			})
+			found(ProblemConflict, remote)
 			n++
 		}
 	}

@@ -79,20 +79,18 @@ func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	leaveQueue := sys.AwaitEarlier(l.ctx, path, view)
 	defer leaveQueue()
 
-	for {
-		ok, err := l.lockCurrent(shared)
-		if sys.Busy(err) {
-			err = pauseWhileBusy(l.ctx, err)
-		}
+	for ok := false; !ok; {
+		err := retryWhileBusy(l.ctx, func() (err error) {
+			l.release()
+			ok, err = l.lockCurrent(shared)
+			return err
+		})
 		if err != nil {
 			l.unlock()
 			return nil, explainTimeout(err, path)
 		}
-		if ok {
-			return l, nil
-		}
-		l.release()
 	}
+	return l, nil
 }
 
 // lockCurrent locks and opens the file that is now at the path. It returns false
@@ -219,20 +217,11 @@ func retryWhileBusy(ctx context.Context, op func() error) error {
 		if !sys.Busy(err) {
 			return err
 		}
-		if err := pauseWhileBusy(ctx, err); err != nil {
-			return err
+		time.Sleep(sys.PollInterval)
+		if ctx.Err() != nil {
+			return fmt.Errorf("%w; another program holds the file: %w", explainTimeout(ctx.Err(), ""), err)
 		}
 	}
-}
-
-// pauseWhileBusy sleeps before another try at an operation that failed with
-// busyErr. If ctx has ended by then, it returns an error that wraps busyErr.
-func pauseWhileBusy(ctx context.Context, busyErr error) error {
-	time.Sleep(sys.PollInterval)
-	if ctx.Err() != nil {
-		return fmt.Errorf("%w; another program holds the file: %w", explainTimeout(ctx.Err(), ""), busyErr)
-	}
-	return nil
 }
 
 // explainTimeout turns a missed deadline into ErrLockTimeout, and names the

@@ -44,6 +44,23 @@ race_containers() {
   race_mounted 'two containers and the host' "$engine exec one" "$engine exec two" env
 }
 
+# check_sibling updates a file through a volume, while another container has mounted the file itself.
+check_sibling() {
+  mkdir /volume
+  echo '127.0.0.1 localhost' >/volume/hosts
+  start task --network none --volume /volume/hosts:/etc/hosts
+  start sibling --network none --volume /volume:/alloc
+  $engine exec sibling hostsfile set -file /alloc/hosts sibling db=192.0.2.5
+  check "a task sees a sibling's update through a volume" test "$(addresses task db)" = 192.0.2.5
+  $engine exec sibling sed -i s/192.0.2.5/192.0.2.6/ /alloc/hosts
+  check "control: it does not see the sibling's rename" test "$(addresses task db)" = 192.0.2.5
+  check 'after that, its own update fails' fails_with 'replaced or deleted' $engine exec task hostsfile set task a=192.0.2.7
+
+  $engine exec sibling hostsfile set -file /private a db=192.0.2.5
+  $engine exec sibling hostsfile set -json -file /private a db=192.0.2.6 >/tmp/result
+  check "a container's private file is renamed" grep '"changed":true,"in_place":false' /tmp/result
+}
+
 # check_recipe starts the container "app" with the entrypoint in the docs, and changes its networks.
 check_recipe() {
   from_docs recipes.md DB_ADDRESS >/suite/bin/entrypoint
@@ -56,7 +73,7 @@ check_recipe() {
   check 'the entrypoint recipe adds its name' test "$(addresses app db)" = 192.0.2.5
 
   start peer --network second
-  $engine exec app sh -c 'hostsfile set -in-place other "$(hostname)=192.0.2.7" peer=192.0.2.8'
+  $engine exec app sh -c 'hostsfile set other "$(hostname)=192.0.2.7" peer=192.0.2.8'
   $engine network connect second app
   check 'the name survives network connect' test "$(addresses app db)" = 192.0.2.5
   check 'so do the lines for containers' test "$($engine exec app grep -c '192.0.2.[78]' /etc/hosts)" = 2
@@ -72,7 +89,7 @@ check_recipe() {
 check_host_network() {
   hostsfile set host early=192.0.2.8
   start copy --network host
-  hostsfile add -in-place host late=192.0.2.9
+  hostsfile add host late=192.0.2.9
   check 'limit: with --network host, a container gets a copy that later updates do not reach' \
     test "$(addresses copy early)/$(addresses copy late)" = 192.0.2.8/
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hostsfile/hostsfile"
@@ -39,8 +40,8 @@ func (c *call) remove(args []string) error {
 	if err != nil {
 		return err
 	}
-	if !result.Changed {
-		c.noteAbsent("%q has no block in %s", args[0], c.file.Path)
+	if !result.Changed && !c.quiet {
+		c.warnf("%q has no block in %s", args[0], c.file.Path)
 	}
 	c.report(result, noProblems)
 	return nil
@@ -76,7 +77,9 @@ func (c *call) changeNames(owner string, args []string, method namesMethod) erro
 	if err != nil {
 		return err
 	}
-	c.noteMissing(owner, names, result)
+	if !c.quiet {
+		c.noteMissing(owner, names, result)
+	}
 	c.report(result, ownersProblems(owner, result.After))
 	return nil
 }
@@ -90,4 +93,29 @@ func checkOwnerNotForgotten(arg string) error {
 		return usageError(fmt.Sprintf("%q is an entry, but the owner has to come first", arg))
 	}
 	return nil
+}
+
+// noteMissing says if the update that had result changed nothing, and which of the bare
+// names in args the block did not have. It does not check a long list.
+func (c *call) noteMissing(owner string, args []string, result hostsfile.Result) {
+	if !result.Changed {
+		c.warnf("nothing to change in the block of %q", owner)
+	}
+	adopts := c.file.Adopt.GivenNames || c.file.Adopt.Begin != "" || c.file.Adopt.Tag != ""
+	if len(args) == 0 || len(args) > maxWarnings || adopts && result.Changed {
+		return
+	}
+	missing := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return hostsfile.CheckName(arg) != nil })
+	scanEntries(result.Before, func(e entryJSON) {
+		for _, name := range e.Names {
+			missing = slices.DeleteFunc(missing, func(arg string) bool { return e.Owner == owner && sameName(arg, name) })
+		}
+	})
+	if len(missing) > 0 {
+		c.warnf("not in the block of %q: %s", owner, strings.Join(missing, " "))
+	}
+}
+
+func sameName(a, b string) bool {
+	return strings.EqualFold(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
 }

@@ -39,13 +39,13 @@ func TestBlockText(t *testing.T) {
 		{"", "add|a|::1 w #" + strings.Repeat("é", 300), "#" + strings.Repeat("é", 254) + "\n# " + strings.Repeat("é", 46) + "\n::1\tw\n", ""},
 
 		{"# c\n::1 web  db\twww # d\n", "delete|a|DB.", "# c\n::1 web\twww # d\n", ""},
-		{"::1 web # c\n192.0.2.1 web\n::2 db\n", "delete|a|web|x", "::2 db\n", `"x" is not in the block of "a"`},
+		{"::1 web # c\n192.0.2.1 web\n::2 db\n", "delete|a|web|x", "::2 db\n", ": x"},
 		{"::1 web\n#off ::2 web db\n", "delete|a|web", "#off ::2 db\n", ""},
 		{"::1 *.test web\n", "delete|a|web", "::1 *.test\n", "bad-name"},
 		{"# c\n::1 web\n", "delete|a|web", "", ""},
 		{"# ::1 web\n", "delete|a|web", "# ::1 web\n", "not in the block"},
 		{"::1 x y\n#off ::1 z\n::2 x\n", "delete|a|0::1", "::2 x\n", ""},
-		{"::2 x\n", "delete|a|::1", "::2 x\n", `"::1" is not in the block`},
+		{"::2 x\n", "delete|a|::1", "::2 x\n", "nothing to change"},
 		{"::1 x y\n::2 x\n", "delete|a|::1 x", "::1 y\n::2 x\n", ""},
 		{"127.0.0.1 x y\n::2 x\n", "delete|a|x=127.0.0.1", "127.0.0.1 y\n::2 x\n", ""},
 		{"", "delete|a|web", "", "not in the block"},
@@ -54,15 +54,15 @@ func TestBlockText(t *testing.T) {
 		{"# ::2 db\n#off  ::1  *.test # c\n#off duty\n", "enable|a", "# ::2 db\n ::1  *.test # c\n#off duty\n", "bad-name"},
 		{"::1 " + nine + " box\n", "disable|a", "#off ::1 " + nine + " box\n", ""},
 		{"::1 " + x + " " + y + "\n", "disable|a", "#off ::1\t" + x + "\n#off ::1\t" + y + "\n", ""},
-		{"", "disable|a", "", `"a" has no entries`},
-		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\t# split from: x y\n::2 z\n", `"w" is not in the block`},
+		{"", "disable|a", "", "nothing to change"},
+		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\t# split from: x y\n::2 z\n", ": w"},
 		{"#off ::1 x\n#off ::2 y\n", "enable|a|Y", "#off ::1 x\n::2 y\n", ""},
 
 		{"::1 x\n", "set|a|::1 x # note", "::1\tx # note\n", ""},
 		{"::1   x  y\n\n", "set|a|::1 x y", "::1   x  y\n\n", ""},
 		{"#off ::1 x\n", "set|a|x=::1", "::1\tx\n", ""},
 		{"#off duty\n", "set|a|x=::1", "::1\tx\n", ""},
-		{"", "enable|a", "", `"a" has no entries`},
+		{"", "enable|a", "", "nothing to change"},
 	} {
 		file := func(lines string) string {
 			if lines == "" {

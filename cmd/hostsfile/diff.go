@@ -12,67 +12,42 @@ const freeLine = "# free space kept by hostsfile"
 
 // diff returns the lines that were removed and added, ignoring padding and free
 // space. If lines were only reordered, it returns the whole range that was affected.
-//
-// When a block moves, that range can hold a whole blocklist, so diff does not store
-// the lines. It adds the hash of each old line to a bucket and subtracts the hash of
-// each new line. Unchanged lines cancel out, and only lines in buckets that are not
-// zero have to be counted individually.
+// That range can hold a whole blocklist, so diff stores only hashes of lines.
 func diff(before, after []byte) (removed, added iter.Seq[string]) {
 	a, b := trimCommon(before, after, cutFirst)
 	a, b = trimCommon(a, b, cutLast)
-
-	const bytesPerBucket = 256
-	seed := maphash.MakeSeed()
-	sums := make([]uint64, 1+max(len(a), len(b))/bytesPerBucket)
-	bucket := func(hash uint64) *uint64 { return &sums[hash%uint64(len(sums))] }
-	for line := range textLines(a) {
-		hash := maphash.Bytes(seed, line)
-		*bucket(hash) += hash
+	hashesA, hashesB := sortedHashes(a), sortedHashes(b)
+	if slices.Equal(hashesA, hashesB) {
+		hashesA, hashesB = nil, nil
 	}
-	for line := range textLines(b) {
-		hash := maphash.Bytes(seed, line)
-		*bucket(hash) -= hash
-	}
-	reordered := slices.Max(sums) == 0
+	return without(a, hashesB), without(b, hashesA)
+}
 
-	suspects := func(text []byte) iter.Seq2[uint64, []byte] {
-		return func(yield func(uint64, []byte) bool) {
-			for line := range textLines(text) {
-				hash := maphash.Bytes(seed, line)
-				suspect := reordered || *bucket(hash) != 0
-				if suspect && !yield(hash, line) {
-					return
-				}
+var seed = maphash.MakeSeed()
+
+func sortedHashes(text []byte) []uint64 {
+	hashes := make([]uint64, 0, bytes.Count(text, []byte("\n"))+1)
+	for line, rest := cutFirst(text); len(line) > 0; line, rest = cutFirst(rest) {
+		hashes = append(hashes, maphash.Bytes(seed, line))
+	}
+	slices.Sort(hashes)
+	return hashes
+}
+
+// without yields the lines of text. Each of the sorted hashes cancels one line that has it.
+func without(text []byte, hashes []uint64) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		used := make([]int32, len(hashes)+1) // for the first of equal hashes, how many have canceled a line
+		for line, rest := cutFirst(text); len(line) > 0; line, rest = cutFirst(rest) {
+			hash := maphash.Bytes(seed, line)
+			first, _ := slices.BinarySearch(hashes, hash)
+			if next := first + int(used[first]); next < len(hashes) && hashes[next] == hash {
+				used[first]++
+			} else if !yield(string(line)) {
+				return
 			}
 		}
 	}
-	// Only lines that are in both texts need a count, so the shorter text is indexed.
-	shorter := slices.MinFunc([][]byte{a, b}, func(x, y []byte) int { return len(x) - len(y) })
-	if reordered {
-		shorter = nil
-	}
-	// without yields the lines of text. Each line in others cancels one equal line.
-	without := func(text, others []byte) iter.Seq[string] {
-		return func(yield func(string) bool) {
-			count := map[uint64]int{}
-			for hash := range suspects(shorter) {
-				count[hash] = 0
-			}
-			for hash := range suspects(others) {
-				if n, ok := count[hash]; ok {
-					count[hash] = n + 1
-				}
-			}
-			for hash, line := range suspects(text) {
-				if count[hash] > 0 {
-					count[hash]--
-				} else if !yield(string(line)) {
-					return
-				}
-			}
-		}
-	}
-	return without(a, b), without(b, a)
 }
 
 // trimCommon removes the lines that a and b have in common at their start or end,
@@ -85,16 +60,6 @@ func trimCommon(a, b []byte, cut func([]byte) (line, rest []byte)) (_, _ []byte)
 			return a, b
 		}
 		a, b = restA, restB
-	}
-}
-
-func textLines(text []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for line, rest := cutFirst(text); len(line) > 0; line, rest = cutFirst(rest) {
-			if !yield(line) {
-				return
-			}
-		}
 	}
 }
 
@@ -121,7 +86,7 @@ func cutLast(text []byte) (line, rest []byte) {
 // shown returns line without trailing white space, or nil if it is free space.
 func shown(line []byte) []byte {
 	line = bytes.TrimRight(line, " \t\r\n")
-	if string(bytes.TrimLeft(line, " \t")) == freeLine {
+	if string(bytes.TrimLeft(line, " \t\x00\ufeff")) == freeLine {
 		return nil
 	}
 	return line

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"runtime"
 	"slices"
 
@@ -16,16 +18,38 @@ import (
 // report stalls of several minutes at under 100,000 names, and no safe size is documented.
 const slowOnWindows = 20_000
 
+// maxInput is the size of the largest hosts file; see hostsfile.ErrTooLarge.
+const maxInput = 256 << 20
+
+// readAll is like io.ReadAll, but it refuses more than a hosts file can hold.
+func readAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
+	if len(data) > maxInput {
+		return nil, hostsfile.ErrTooLarge
+	}
+	return data, err
+}
+
+// readFile is like os.ReadFile, with the limit of readAll. It takes no lock.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return readAll(f)
+}
+
 // readStdin returns all of standard input if args is "-", and otherwise nil. Parsing is much
 // slower than reading, so input that is too large is refused before any of it is parsed.
-func (c *call) readStdin(args []string) (spool, error) {
+func (c *call) readStdin(args []string) ([]byte, error) {
 	if !slices.Contains(args, "-") {
 		return nil, nil
 	}
 	if len(args) > 1 {
 		return nil, usageError("- reads standard input, so it cannot be combined with other entries or names")
 	}
-	data, err := readSpool(c.stdin)
+	data, err := readAll(c.stdin)
 	if err != nil {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
@@ -39,7 +63,7 @@ func (c *call) readEntries(args []string) (iter.Seq2[hostsfile.Entry, error], er
 	case err != nil:
 		return nil, err
 	case stdin != nil:
-		return c.parseList(&stdin), nil
+		return c.parseList(stdin), nil
 	case c.skipInvalid:
 		return nil, usageError("-skip-invalid applies only to entries from standard input; pass - to read them")
 	}
@@ -58,12 +82,12 @@ func (c *call) readEntries(args []string) (iter.Seq2[hostsfile.Entry, error], er
 
 // parseList yields the entries in stdin. It ends with an error if there is none, so that a
 // pipe that has failed cannot wipe a block.
-func (c *call) parseList(stdin io.Reader) iter.Seq2[hostsfile.Entry, error] {
+func (c *call) parseList(stdin []byte) iter.Seq2[hostsfile.Entry, error] {
 	return func(yield func(hostsfile.Entry, error) bool) {
 		fail := func(err error) { yield(hostsfile.Entry{}, err) }
 		var firstSkipped error
 		names := 0
-		for e, err := range hostsfile.ReadEntries(stdin) {
+		for e, err := range hostsfile.ReadEntries(bytes.NewReader(stdin)) {
 			switch {
 			case err == nil:
 				names += len(e.Names)
@@ -81,6 +105,7 @@ func (c *call) parseList(stdin io.Reader) iter.Seq2[hostsfile.Entry, error] {
 				c.skipped++
 			}
 		}
+		stdin = nil // so that it can be freed before the update
 		switch {
 		case names == 0 && c.skipped > 0:
 			fail(fmt.Errorf("no line is a good entry: standard input, %w", firstSkipped))

@@ -56,7 +56,7 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 					typed = []string{"-"}
 				}
 				line = append(line, typed...)
-				if code, _, stderr := invoke(path, strings.Join(line, "|"), strings.NewReader(strings.Join(args, "\n"))); code != 0 {
+				if code, _, stderr := invoke(path, strings.Join(line, "|"), strings.NewReader(strings.Join(args, "\n")+"\n")); code != 0 {
 					t.Fatalf("seed %d, step %d, %s %q: exit %d, with %q", seed, step, command, args, code, stderr)
 				}
 				tk.Must(t, callLibrary(t, file, command, owner, args))

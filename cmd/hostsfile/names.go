@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"slices"
 	"strings"
@@ -20,15 +19,15 @@ func (c *call) readNames(args []string) ([]string, error) {
 	if stdin == nil {
 		return args, checkEntryIsQuoted(args)
 	}
-	var text strings.Builder
-	text.Grow(stdin.size())
-	io.Copy(&text, &stdin) // neither can fail
-
-	names := make([]string, 0, strings.Count(text.String(), "\n")+1)
+	text := string(stdin)
+	names := make([]string, 0, strings.Count(text, "\n")+1)
 	n := 0
-	for line := range strings.Lines(text.String()) {
+	for line := range strings.Lines(text) {
 		n++
 		name, err := parseName(line)
+		if n > 1 && isAddr(line) { // it has no newline, and would select every name at that address
+			err = errors.New("the input ends in an address, as if an entry had been cut short")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("standard input, line %d: %w; give one name, address or entry on each line", n, err)
 		}
@@ -77,7 +76,7 @@ func checkEntryIsQuoted(args []string) error {
 }
 
 func isAddr(text string) bool {
-	if strings.ContainsAny(text, " \t") { // ParseAddr would take the names of an entry for part of a zone
+	if strings.ContainsAny(text, " \t\n") { // ParseAddr would take the names of an entry for part of a zone
 		return false
 	}
 	_, err := netip.ParseAddr(text)

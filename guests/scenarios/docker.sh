@@ -12,4 +12,5 @@ check 'network disconnect keeps the markers' grep -q 'managed by entrypoint' /tm
 check "limit: it deletes a line that ends in the container's host name" not grep -q 192.0.2.7 /tmp/disconnected
 check 'limit: and one that ends in the name of another container on that network' not grep -q 192.0.2.8 /tmp/disconnected
 check_host_network
+check_sibling
 race_containers

@@ -11,4 +11,5 @@ check 'limit: network disconnect strips the markers' not grep -q 'managed by' /t
 hostsfile set -file /tmp/disconnected entrypoint db:192.0.2.6
 check 'control: without -adopt, the old address would stay' grep 192.0.2.5 /tmp/disconnected
 check_host_network
+check_sibling
 race_containers

@@ -12,15 +12,6 @@ import (
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// A conflict is a name that has a rival: the same name with another address of the
-// same family, on a line of another owner. It has only numbers from a syntax.NameSet,
-// because every line of a blocklist can have a conflict.
-type conflict struct {
-	name, rival int32
-	first       int32 // the name's first appearance in the family, which orders the conflicts of a line
-	is4         bool
-}
-
 // A claim is one appearance of a name.
 type claim struct {
 	name int
@@ -33,43 +24,39 @@ type stance struct {
 	addr  netip.Addr
 }
 
-// A List holds the conflicts of a file.
+// A List holds the conflicts of a file. A name has a conflict if it has a rival: the same
+// name with another address of the same family, on a line of another owner. The list has only
+// numbers from a NameSet, because every line of a blocklist can have a conflict.
 type List struct {
-	regions   []format.Region
-	names     *syntax.NameSet // those that may have conflicts
-	lines     []int32         // the line number of each name
-	conflicts []conflict      // those that have not been reported yet, in line order
+	regions        []format.Region
+	names          *syntax.NameSet // those that may have conflicts
+	lines          []int32         // the line number of each name
+	rival4, rival6 []int32         // each name's rival in each family, or syntax.None
+	next           int             // the first name that Report has not passed
 }
 
 // Find returns the conflicts in data, which has the given regions.
 func Find(data []byte, regions []format.Region) *List {
 	d := &List{regions: regions, names: sharedNames(data, regions)}
 	d.numberLines(data)
-	d.conflicts = d.find()
-	slices.SortFunc(d.conflicts, func(a, b conflict) int {
-		byLine := cmp.Compare(d.lines[a.name], d.lines[b.name])
-		return cmp.Or(byLine, cmp.Compare(a.order(), b.order()))
-	})
+	d.rival4 = slices.Repeat([]int32{syntax.None}, d.names.Len())
+	d.rival6 = slices.Clone(d.rival4)
+	d.findRivals()
 	return d
 }
 
-// Next returns a message for the next conflict on line n, or "" if there are no more. It
-// must be called for each line in turn. It makes each message only now, because the
-// messages for a blocklist can take ten times its size.
-func (d *List) Next(n int) string {
-	if len(d.conflicts) == 0 || int(d.lines[d.conflicts[0].name]) != n {
-		return ""
+// Report passes a message for each conflict on line n to report. It must be called for each
+// line in turn. It makes each message only now, because the messages for a blocklist can take
+// ten times its size.
+func (d *List) Report(n int, report func(message string)) {
+	for ; d.next < len(d.lines) && int(d.lines[d.next]) == n; d.next++ {
+		if rival := d.rival6[d.next]; rival != syntax.None {
+			report(d.describe(d.next, int(rival), false))
+		}
+		if rival := d.rival4[d.next]; rival != syntax.None {
+			report(d.describe(d.next, int(rival), true))
+		}
 	}
-	c := d.conflicts[0]
-	d.conflicts = d.conflicts[1:]
-	return d.describe(c)
-}
-
-func (c conflict) order() int64 {
-	if c.is4 {
-		return 2*int64(c.first) + 1
-	}
-	return 2 * int64(c.first)
 }
 
 // sharedNames returns a set that has at least the names that two owners share. Of
@@ -108,8 +95,7 @@ func (d *List) numberLines(data []byte) {
 	}
 }
 
-// find returns the conflicts, in no useful order.
-func (d *List) find() (found []conflict) {
+func (d *List) findRivals() {
 	var v4, v6 []claim
 	done := make([]bool, d.names.Len())
 	for i := range d.names.Len() {
@@ -128,10 +114,9 @@ func (d *List) find() (found []conflict) {
 				v4 = d.appendClaim(v4, c)
 			}
 		}
-		found = d.appendConflicts(found, v4)
-		found = d.appendConflicts(found, v6)
+		d.setRivals(d.rival4, v4)
+		d.setRivals(d.rival6, v6)
 	}
-	return found
 }
 
 // asIPv4 returns 127.0.0.1 if addr is ::1, because glibc gives that answer for IPv4.
@@ -159,37 +144,34 @@ func (d *List) owner(i int) string {
 	return d.regions[r].Owner
 }
 
-// appendConflicts appends the conflicts among claims, which are all those to one name
-// in one address family.
-func (d *List) appendConflicts(found []conflict, claims []claim) []conflict {
+// setRivals records in rival the conflicts among claims, which are all those to one name in
+// one address family.
+func (d *List) setRivals(rival []int32, claims []claim) {
 	if len(claims) < 2 || agreed(claims) {
-		return found
+		return
 	}
 	isStock := syntax.IsStockName(d.names.Name(claims[0].name))
 	if isStock && !slices.ContainsFunc(claims, func(c claim) bool { return IsRoutable(c.addr) }) {
-		return found
+		return
 	}
-	rivals := rivals(claims)
+	candidates := rivals(claims)
 	for _, c := range claims {
-		if i := slices.IndexFunc(rivals, func(r claim) bool { return r.owner != c.owner && r.addr != c.addr }); i >= 0 {
-			found = append(found, conflict{int32(c.name), int32(rivals[i].name), int32(claims[0].name), c.addr.Is4()})
+		if i := slices.IndexFunc(candidates, func(r claim) bool { return r.owner != c.owner && r.addr != c.addr }); i >= 0 {
+			rival[c.name] = int32(candidates[i].name)
 		}
 	}
-	return found
 }
 
-func (d *List) describe(c conflict) string {
-	name := d.names.Name(int(c.name))
-	here := d.names.Addr(int(c.name))
-	there := d.names.Addr(int(c.rival))
+func (d *List) describe(name, rival int, is4 bool) string {
+	here, there := d.names.Addr(name), d.names.Addr(rival)
 	reason := ""
-	if c.is4 && (here.Is6() || there.Is6()) {
+	if is4 && (here.Is6() || there.Is6()) {
 		here = asIPv4(here)
 		there = asIPv4(there)
 		reason = ", since glibc answers 127.0.0.1 for ::1"
 	}
-	quoted := syntax.Quote(syntax.NameKey(name))
-	return fmt.Sprintf("%s is %s here, but %s on line %d%s", quoted, here.WithZone(""), there.WithZone(""), d.lines[c.rival], reason)
+	quoted := syntax.Quote(syntax.NameKey(d.names.Name(name)))
+	return fmt.Sprintf("%s is %s here, but %s on line %d%s", quoted, here.WithZone(""), there.WithZone(""), d.lines[rival], reason)
 }
 
 // IsRoutable reports whether addr can lead to another machine. Systems and

@@ -135,10 +135,6 @@ func find(data []byte, off int) Piece {
 			return Piece{}
 		}
 		hash := off + i
-		if !mayBeOurs(data[hash:]) {
-			off = hash + 1
-			continue
-		}
 		off = LineStop(data, hash)
 		kind, owner := classify(data[hash:off])
 		if kind == 0 {
@@ -152,17 +148,10 @@ func find(data []byte, off int) Piece {
 	}
 }
 
-// mayBeOurs reports whether comment starts like a marker or a free line. This
-// quick test rules out nearly every other comment.
-func mayBeOurs(comment []byte) bool {
-	head := string(comment[:min(len(comment), 4)])
-	return head == BeginPrefix[:4] || head == endPrefix[:4] || head == freeText[:4]
-}
-
 // classify returns the kind and the owner of comment, assuming that nothing
 // comes before it on its line.
 func classify(comment []byte) (kind Kind, owner []byte) {
-	comment = bytes.TrimRight(comment, syntax.Blanks+"\n")
+	comment = syntax.TrimRight(comment)
 	if rest, ok := bytes.CutPrefix(comment, []byte(BeginPrefix)); ok {
 		if owner, ok := bytes.CutSuffix(rest, []byte(BeginSuffix)); ok && len(owner) > 0 {
 			return Begin, owner

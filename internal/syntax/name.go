@@ -67,7 +67,7 @@ func nameFault(name string) string {
 		return fmt.Sprintf("is longer than %d bytes", maxName)
 	case IsAddr(name):
 		return "is an address: address and name are swapped, or two entries run together"
-	case strings.Count(name, ".") >= 3 && strings.Trim(name, "0123456789.") == "":
+	case name[0] <= '9' && strings.Count(name, ".") >= 3 && strings.Trim(name, "0123456789.") == "":
 		return "looks like a mistyped address"
 	case bad >= 0 && name[bad] == '*':
 		return "is a pattern: a hosts file has no wildcards"
@@ -79,7 +79,7 @@ func nameFault(name string) string {
 		return fmt.Sprintf("contains %q", name[bad])
 	case name[0] == '.' || strings.Contains(name, ".."):
 		return "has an empty label"
-	case strings.Trim(name, "-_.") == "":
+	case !strings.ContainsFunc(name, func(r rune) bool { return r != '-' && r != '_' && r != '.' }):
 		return "has no letter or digit"
 	}
 	return ""
@@ -96,7 +96,8 @@ func NotInName(r rune) bool {
 
 // IsAddr reports whether s is an IP address.
 func IsAddr(s string) bool {
-	if strings.Trim(s, "0123456789.") != "" && !strings.Contains(s, ":") {
+	startsWithDigit := s != "" && '0' <= s[0] && s[0] <= '9'
+	if !startsWithDigit && !strings.Contains(s, ":") {
 		return false // ParseAddr would allocate an error for every ordinary name
 	}
 	_, err := netip.ParseAddr(s)

@@ -123,7 +123,8 @@ func copyXattrs(dst, src int) error {
 }
 
 func xattrs(fd int) (map[string][]byte, error) {
-	names, err := sized(func(buf []byte) (int, error) { return unix.Flistxattr(fd, buf) })
+	var buf [64 << 10]byte // the kernel's limit for a list, and for a value
+	n, err := unix.Flistxattr(fd, buf[:])
 	if errors.Is(err, unix.ENOTSUP) {
 		return nil, nil
 	}
@@ -131,31 +132,18 @@ func xattrs(fd int) (map[string][]byte, error) {
 		return nil, err
 	}
 	values := map[string][]byte{}
-	for name := range strings.SplitSeq(string(names), "\x00") {
+	for name := range strings.SplitSeq(string(buf[:n]), "\x00") {
 		signsOldContent := name == "security.ima" || name == "security.evm"
 		if name == "" || signsOldContent {
 			continue
 		}
-		value, err := sized(func(buf []byte) (int, error) { return unix.Fgetxattr(fd, name, buf) })
+		n, err := unix.Fgetxattr(fd, name, buf[:])
 		if err != nil {
 			return nil, err
 		}
-		values[name] = value
+		values[name] = bytes.Clone(buf[:n])
 	}
 	return values, nil
-}
-
-// sized calls get once to learn the size of a value, and again to read it.
-func sized(get func([]byte) (int, error)) ([]byte, error) {
-	n, err := get(nil)
-	if n <= 0 || err != nil {
-		return nil, err
-	}
-	buf := make([]byte, n)
-	if n, err = get(buf); err != nil {
-		return nil, err
-	}
-	return buf[:n], nil
 }
 
 // Immutable reports whether a flag forbids changing f, even to root.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -65,11 +66,8 @@ func Mounted(f *os.File) bool {
 	if !private && !inInitialPIDNamespace() {
 		return true
 	}
-	// Threads are checked too, since container tools move single threads into a namespace.
-	processes, processErr := numbered("/proc/")
-	threads, threadErr := numbered("/proc/self/task/")
-	hidesOtherUsers := !slices.Contains(processes, "/proc/1") // as with the mount option hidepid
-	if processErr != nil || threadErr != nil || hidesOtherUsers {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	if !slices.Contains(processes, "/proc/1") { // as with the mount option hidepid
 		return true
 	}
 
@@ -77,13 +75,14 @@ func Mounted(f *os.File) bool {
 	isRoot := os.Geteuid() == 0
 	denials := 0
 	work := 0
-	for queue := append(processes, threads...); len(queue) > 0; queue = queue[1:] {
+	// Our own threads are checked too, since container tools move single threads into a namespace.
+	for queue := append(processes, threads("/proc/self")...); len(queue) > 0; queue = queue[1:] {
 		dir := queue[0]
 		work += processCost
 		if work > scanLimit {
 			return true
 		}
-		// Root can read a process's namespace ID, which is the quickest way to skip a duplicate.
+		// Root can read a process's namespace ID, which skips a duplicate several times as fast.
 		var ns string
 		if isRoot && denials < maxDenials {
 			ns, err = os.Readlink(dir + "/ns/mnt")
@@ -96,8 +95,7 @@ func Mounted(f *os.File) bool {
 		}
 		table, err := readNewTable(dir+"/mountinfo", seen)
 		if hasEnded(err) {
-			others, _ := numbered(dir + "/task/") // a process can outlive its main thread
-			queue = append(queue, others...)
+			queue = append(queue, threads(dir)...) // a process can outlive its main thread
 			continue
 		}
 		if err != nil {
@@ -163,21 +161,10 @@ func readNewTable(path string, seen map[string]bool) (string, error) {
 	return string(head[:n]) + string(rest), err
 }
 
-// numbered returns the paths of the processes or threads in dir.
-func numbered(dir string) ([]string, error) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	names, err := f.Readdirnames(0)
-	var paths []string
-	for _, name := range names {
-		if '0' <= name[0] && name[0] <= '9' {
-			paths = append(paths, dir+name)
-		}
-	}
-	return paths, err
+// threads returns the directories of the threads of process, which is a directory in /proc.
+func threads(process string) []string {
+	dirs, _ := filepath.Glob(process + "/task/*")
+	return dirs
 }
 
 // involves reports whether file is the source or the target of a mount in

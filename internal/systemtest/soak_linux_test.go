@@ -47,11 +47,7 @@ var strangers = map[string]stranger{
 	},
 }
 
-type soakCount struct {
-	fewest int // entries in an update; with 0, one update in 11 removes its block
-
-	writes, updates, refused, lost, strays int
-}
+type soakCount struct{ writes, updates, refused, lost, strays int }
 
 // soak has two owners update without pause beside a stranger. When that has
 // stopped, each updates once more, and the damage is added to c.
@@ -70,7 +66,7 @@ func (c *soakCount) soak(t *testing.T, meddle stranger, update func(path, owner 
 	owners := []string{"a", "b"}
 	for ; len(done) == 0; c.updates++ {
 		owner := owners[c.updates%2]
-		if err := update(path, owner, tk.Entries("ours-"+owner, c.fewest+c.updates*7%11)); errors.Is(err, hostsfile.ErrInterference) {
+		if err := update(path, owner, tk.Entries("ours-"+owner, c.updates*7%11)); errors.Is(err, hostsfile.ErrInterference) {
 			c.refused++
 		} else {
 			tk.Must(t, err)
