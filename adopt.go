@@ -55,7 +55,7 @@ type Adopt struct {
 	Name func(addr netip.Addr, name string) bool `json:"-"`
 
 	// SameNames deletes the owner's names from IPv4 and IPv6 lines that are not in
-	// any block, so that a stale line cannot override the block. The owner's names
+	// any block, so that a stale line cannot compete with the block. The owner's names
 	// are the enabled ones that its block has before or after the update.
 	// This permanently deletes names that a person added by hand, too.
 	//

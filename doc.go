@@ -22,7 +22,8 @@
 //   - [File.UpdateFunc] and [File.UpdateText] read a block and change it under
 //     one lock.
 //   - [Edit] changes any part of the file.
-//   - [ReadFile] and [Parse] inspect the file.
+//   - [File.Import] sets or adds a long list.
+//   - [ReadFile], [Parse] and [Scan] inspect the file.
 //
 // A [File] holds options. One of them, [Adopt], takes over the lines that a
 // program wrote before it used this package. Another, [File.BeforeWrite], lets a
@@ -42,16 +43,18 @@
 // bind-mounted, or if it cannot tell, because the mount would keep showing the
 // old file after a rename.
 //
-// Writing in place never moves other programs' lines. To achieve that, it may
-// pad the block with spaces, move the block, and fill unused space with "# free
-// space kept by hostsfile" comments. These comments are harmless, and later
-// updates reuse the space.
+// Writing in place leaves other programs' lines where they are. To achieve that, it
+// may pad the block with spaces, move the block, and fill unused space with a "# free
+// space kept by hostsfile" comment, which later updates reuse. It shifts the later
+// lines only if the block would otherwise have to pass a line that gives one of its
+// names another address.
 //
 // # Guarantees and limits
 //
 // Concurrent callers do not lose each other's updates, and when a call
 // succeeds, its change is on disk. While a block is being changed, in either
-// write mode, other programs' entries keep resolving, even after a crash.
+// write mode, other programs' entries keep resolving, even after a crash, unless
+// they are being shifted.
 // Canceling the context stops a call until it starts to write. After that, the
 // call finishes the write.
 //
@@ -61,7 +64,7 @@
 // afterwards, so a long-running program should repeat its update periodically.
 //
 // The file docs/guarantees.md in this module lists the guarantees and the common
-// limits, and says when to set InPlace. The rare limits are in docs/limits.md.
+// limits. The rare limits are in docs/limits.md.
 //
 // # Errors
 //

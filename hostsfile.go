@@ -14,6 +14,9 @@ import (
 // leaves the rest of the file as it is. If entries is empty, Update removes the
 // block.
 //
+// Update needs no options to be safe, even if the file is mounted into a container.
+// If the error matches [ErrDetached], that container has to be restarted.
+//
 // Update is shorthand for [File.Update] with no options and a timeout of 30
 // seconds.
 func Update(path, owner string, entries []Entry) error {

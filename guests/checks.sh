@@ -42,13 +42,13 @@ fails_with() {
   [ "$status" != 0 ] && grep -q "$pattern" /tmp/error
 }
 
-# from_docs PAGE TEXT prints the first code block of a page in docs/ that contains the text.
+# from_docs PAGE TEXT prints the first code block of a page of the manual that contains the text.
 from_docs() {
   awk -v text="$2" '
     /^```/ && inside && index(block, text) { printf "%s", block; found = 1; exit }
     /^```/ { inside = !inside; block = ""; next }
     { block = block $0 "\n" }
-    END { exit !found }' "/share/source/docs/$1"
+    END { exit !found }' "/share/source/$1"
 }
 
 # check_tests DIR ARG... runs the test binary of the package in the repository's DIR, and leaves go.log there.

@@ -63,7 +63,7 @@ check_sibling() {
 
 # check_recipe starts the container "app" with the entrypoint in the docs, and changes its networks.
 check_recipe() {
-  from_docs recipes.md DB_ADDRESS >/suite/bin/entrypoint
+  from_docs README.md DB_ADDRESS >/suite/bin/entrypoint
   chmod +x /suite/bin/entrypoint
   $engine network create first
   $engine network create second

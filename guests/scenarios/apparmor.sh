@@ -4,7 +4,7 @@ mount -t securityfs security /sys/kernel/security
 sysctl kernel.printk_ratelimit=0
 mkdir /confined
 cp /suite/bin/hostsfile /confined
-from_docs systems.md '/etc/hosts rwk' >/tmp/rules
+from_docs docs/systems.md '/etc/hosts rwk' >/tmp/rules
 
 # confine SCRIPT loads a profile with the rules in the docs, as changed by a sed script.
 confine() {
