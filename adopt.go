@@ -13,7 +13,7 @@ import (
 // Adopt selects lines and names that are not in any block, and that an update
 // should treat as its own. Use it to take over the lines that your program
 // wrote before it used this package, and to recover entries after another
-// program has deleted both of your markers. Nothing in another owner's block is
+// program has deleted your markers. Nothing in another owner's block is
 // ever selected.
 //
 // Begin, End and Tag select whole lines. The other fields select individual

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/hostsfile/hostsfile/internal/body"
 	"github.com/hostsfile/hostsfile/internal/format"
@@ -37,6 +38,7 @@ type Entry struct {
 	// Comment is written after the names and "# ", or above them if it does not fit.
 	// It must not contain CR, LF or NUL. If it starts with "#", no "# " is added. So
 	// "# note" is read as "note", and another form, such as "#note", is read as it is.
+	// Reading stops at a control character other than a tab.
 	Comment string `json:",omitempty"`
 }
 
@@ -175,7 +177,8 @@ func entryOf(l *syntax.Line) Entry {
 // commentOf returns l's comment in the form of Entry.Comment.
 func commentOf(l *syntax.Line) string {
 	comment := syntax.TrimLeft(l.Comment())
-	if i := bytes.IndexAny(comment, notInComment); i >= 0 {
+	isUnsafe := func(r rune) bool { return r == '\ufeff' || r != '\t' && unicode.IsControl(r) } // for a resolver or a terminal
+	if i := bytes.IndexFunc(comment, isUnsafe); i >= 0 {
 		comment = syntax.TrimRight(comment[:i])
 	}
 	if len(comment) <= len("#") {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/format"
+	"github.com/hostsfile/hostsfile/internal/syntax"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
@@ -15,12 +16,16 @@ func (f File) start(before []byte) []byte {
 	if len(before) == 0 && f.Initial != nil {
 		return f.Initial
 	}
-	isBlank := len(bytes.TrimLeft(before, "\r\n")) == 0 // as after "echo > hosts"
+	isBlank := len(bytes.TrimLeft(before, syntax.BOM+syntax.Blanks+"\n")) == 0 // as after "echo > hosts"
 	if !isBlank || f.Path == "" || !isSystemPath(f.Path) {
 		return before
 	}
 	eol := format.LineEnding(before, sys.LineEnding)
-	return []byte(string(before) + "127.0.0.1\tlocalhost" + eol + "::1\tlocalhost" + eol)
+	text := string(before)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += eol
+	}
+	return []byte(text + "127.0.0.1\tlocalhost" + eol + "::1\tlocalhost" + eol)
 }
 
 // owesInitial reports whether f.Initial has to be written, even by a call that has

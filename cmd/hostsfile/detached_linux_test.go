@@ -17,7 +17,8 @@ func TestDetachedFileIsAFailure(t *testing.T) {
 	defer f.Close()
 	tk.Must(t, os.Remove(f.Name()))
 	path := fmt.Sprint("/proc/self/fd/", f.Fd())
-	for _, args := range []string{"set|a|x=::1", "add|a|x=::1", "delete|a|y", "disable|a", "enable|a", "remove|a", "edit|--|cat"} {
+	t.Setenv("VISUAL", "echo ::2 y >>")
+	for _, args := range []string{"set|a|x=::1", "add|a|x=::1", "delete|a|y", "disable|a", "enable|a", "remove|a", "edit|--|cat", "edit"} {
 		code, stdout, stderr := invoke(path, "-json|"+args, nil)
 		if code != 1 || !strings.Contains(stderr, hostsfile.ErrDetached.Error()) || !strings.HasSuffix(stdout, `,"detached":true}`+"\n") {
 			t.Errorf("%s: exit %d, with %q and %q", args, code, stdout, stderr)

@@ -123,10 +123,13 @@ func (c *call) readToEdit() (content []byte, err error) {
 	defer cancel()
 	file := c.file
 	file.DryRun = true
-	_, err = file.Edit(ctx, func(data []byte) ([]byte, error) {
+	result, err := file.Edit(ctx, func(data []byte) ([]byte, error) {
 		content = data
 		return nil, nil
 	})
+	if result.Detached { // the update reports that
+		return content, nil
+	}
 	return content, err
 }
 

@@ -49,6 +49,7 @@ func TestCallsKeepComments(t *testing.T) {
 		"Add with none":        {"::1  db # old\n", "::1  db # old\n", adding("::1 db")},
 		"too long for a line":  {"::1 db # old\n", "# " + long + "\n::2 db\n", adding("::2 db # " + long)},
 		"UpdateFunc":           {"# alone\n::1 db #tag\n", "::1\tdb #tag\n", identity},
+		"an escape ends one":   {"::1 db\n", "::1 db # a\n", adding("::1 db # a\x1b[2J")},
 		"a NUL ends a comment": {"::1 db # a\x00b\n", "::1\tdb # a\n", identity},
 	} {
 		t.Run(name, func(t *testing.T) { checkEdit(t, withBlock(c.before), withBlock(c.after), nil, c.call) })

@@ -32,7 +32,7 @@ func TestSystemFileStartsWithLocalhost(t *testing.T) {
 	}
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		for name, call := range calls {
-			for _, before := range []string{"missing", "", "\n"} {
+			for _, before := range []string{"missing", "", "\n", "\ufeff"} {
 				f := systemFile(t, inPlace)
 				if before != "missing" {
 					tk.Write(t, f.Path, before)
@@ -41,7 +41,7 @@ func TestSystemFileStartsWithLocalhost(t *testing.T) {
 				_, err := call(f)
 				tk.Must(t, err)
 				got := strings.ReplaceAll(tk.Compact(tk.Read(t, f.Path)), "\r", "")
-				if strings.TrimPrefix(got, before) != localhost+tk.BlockA {
+				if strings.TrimLeft(got, "\ufeff\n") != localhost+tk.BlockA {
 					t.Errorf("%s turns %q into %q", name, before, got)
 				}
 			}
@@ -131,6 +131,7 @@ func TestLostMarker(t *testing.T) {
 		"other names are kept":   {begin + "::1 DB. www\n192.0.2.1 db\n::9 mine\n", updating("::2 db"), "::2 db\n", "::1 www\n192.0.2.1 db\n::9 mine\n"},
 		"localhost is kept":      {tk.Base + end, updating("127.0.0.2 localhost"), "127.0.0.2 localhost\n", tk.Base},
 		"past padding":           {begin + "#off ::3 x\n   \n::1 db\n", updating("::2 db"), "::2 db\n", ""},
+		"past leading comments":  {begin + "# why\n::1 db\n# mine\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
 		"not past an empty line": {begin + "::1 db\n\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
 		"not past a comment":     {"::9 db\n# mine\n::1 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
 		"not past free space":    {"::9 db\n" + free + end, updating("::2 db"), "::2 db\n", "::9 db\n"},

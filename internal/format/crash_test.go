@@ -335,3 +335,36 @@ func TestDebrisSharesItsSyncs(t *testing.T) {
 		}
 	}
 }
+
+// A crash can leave an End below a person's line. Another owner's rename must not make that
+// line look like a stranded entry.
+func TestRenameKeepsACrashsEndApart(t *testing.T) {
+	const mine = "192.0.2.9 db\n"
+	add := trial{mine, "a", "192.0.2.1\tdb\n"}
+	err := eachKill(mine, add.script().Steps, func(state string) error {
+		state, _ = trial{state, "b", "::1\tx\n"}.results()
+		if renamed, patched := (trial{state, "a", add.body}).results(); !strings.HasPrefix(renamed, mine) || !strings.HasPrefix(patched, mine) {
+			return errors.New("the person's line is gone")
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestStrandedNameKeepsResolving(t *testing.T) {
+	tr := trial{base + BeginPrefix + "a" + BeginSuffix + "\n192.0.2.1\tdb\n192.0.2.2\tweb\n", "a", "192.0.2.1\tdb\n192.0.2.3\tweb\n"}
+	err := eachCrash(tr.data, tr.script().Steps, 1, func(state string) error {
+		if !slices.Contains(resolving(state), "192.0.2.1 db") {
+			return errors.New("the unchanged name does not resolve")
+		}
+		if _, after := (trial{state, "a", tr.body}).results(); slices.Contains(resolving(after), "192.0.2.2 web") {
+			return errors.New("the next update leaves the stale address")
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

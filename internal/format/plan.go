@@ -73,7 +73,7 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	for _, own := range p.own {
 		p.Rely(own.Line, own.Stop)
 	}
-	p.blankReclaimed()
+	p.blankStale()
 	if p.mayWriteLastLine() {
 		p.terminate()
 	}
@@ -81,7 +81,7 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	p.eraseOrphans()
 	p.oldEnd = len(p.Data)
 
-	// The new block must be on disk before old blocks and adopted lines are erased.
+	// The new block must be on disk before old blocks and the remaining adopted text are erased.
 	start := nowhere
 	if len(p.Body) > 0 {
 		start = p.placeBody(c.site())
@@ -304,7 +304,7 @@ func (p *planner) shrink(b Piece, text []byte) {
 //
 // An old line that crosses a sector boundary (|) must first be overwritten with
 // spaces. So that its names still resolve in the meantime, it is copied to a
-// temporary second block, which plan erases later.
+// temporary second block, which planSteps erases later.
 //
 //	B o|ld E X  ->  B o|ld E X B old E  ->  B _|__ E X B old E  ->  B _|new E X B old E
 func (p *planner) replaceBody(b Piece, text []byte) {

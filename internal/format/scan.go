@@ -12,7 +12,7 @@
 // between the two are the block's body. A marker that is not part of a block is
 // an orphan, and owns no lines.
 //
-// The third is a free line. Writing in place cannot move the rest of the file,
+// The third is a free line. Writing in place avoids moving the rest of the file,
 // so free lines fill the space that a block no longer needs, and any owner may
 // reuse them. Inside a body, unused space is filled with padding: lines of
 // spaces, and spaces at the end of a line.

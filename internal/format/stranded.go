@@ -40,7 +40,8 @@ func (l Layout) findStranded() (runs []span) {
 		switch {
 		case l.isFence(i, nowhere):
 		case p.Kind == Begin:
-			run = span{start: p.Stop, stop: p.Stop}
+			start := skipComments(l.data, p.Stop)
+			run = span{start: start, stop: start}
 			for run.stop < len(l.data) && mayBeStranded(l.data[run.stop:LineStop(l.data, run.stop)]) {
 				run.stop = LineStop(l.data, run.stop)
 			}
@@ -54,6 +55,15 @@ func (l Layout) findStranded() (runs []span) {
 		}
 	}
 	return runs
+}
+
+// skipComments returns the offset of the first line from off that is not a plain comment.
+// The comments that directly follow a Begin were in its block.
+func skipComments(data []byte, off int) int {
+	for off < len(data) && data[off] == '#' && !IsOurs(data[off:LineStop(data, off)]) {
+		off = LineStop(data, off)
+	}
+	return off
 }
 
 // mayBeStranded reports whether line is an entry, enabled or not, or a line of spaces.
@@ -73,12 +83,20 @@ func (l *Layout) pickerAt(off int) syntax.Picker {
 	return l.pick
 }
 
-// blankReclaimed erases the reclaimed names. This has to happen while the orphans are
-// still there, or after a crash nothing would show that the names were the owner's.
-func (p *planner) blankReclaimed() {
+// blankStale erases the reclaimed names that the new block does not have at the same address.
+// This has to happen while the orphans are still there, or after a crash nothing would show that
+// they were the owner's. The other names are erased later, so that they keep resolving.
+func (p *planner) blankStale() {
+	if len(p.stranded) == 0 {
+		return
+	}
+	kept := syntax.NamesIn(p.Body, (*syntax.Line).IsEnabled)
+	isStale := func(addr netip.Addr, name []byte) bool {
+		return p.reclaim(addr, name) && !kept.Has(syntax.SameAddr, addr, name)
+	}
 	var cuts []cut
 	for _, run := range p.stranded {
-		cuts = appendAllPicked(cuts, p.Data, run.start, run.stop, p.reclaim)
+		cuts = appendAllPicked(cuts, p.Data, run.start, run.stop, isStale)
 	}
 	p.blankAdopted(cuts)
 }

@@ -26,7 +26,7 @@ func (c Change) seat() (home, section int) {
 }
 
 // Whole returns the complete new file, as parts to be concatenated. The owner's
-// block has no padding, and all free space is dropped. The parts share memory
+// block has no padding, and free space is dropped. The parts share memory
 // with the old file.
 func (c Change) Whole() [][]byte { return c.wholeWith(nil) }
 
@@ -57,7 +57,12 @@ func (c Change) wholeWith(spare []byte) [][]byte {
 		}
 	}
 	for _, p := range c.free {
-		replace(p.Line, p.Start, p.Stop, nil)
+		// Free space before an orphan End shows that a crash left it, and that the
+		// entries above it are not stranded. So it stays until that owner's next update.
+		next := find(c.data[p.Stop:LineStop(c.data, p.Stop)], 0)
+		if next.Kind != End || string(next.Owner) == c.owner {
+			replace(p.Line, p.Start, p.Stop, nil)
+		}
 	}
 	for i, t := range c.adopted {
 		switch {

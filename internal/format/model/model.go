@@ -128,7 +128,9 @@ func Rewrite(data, owner, body, eol string) string {
 	others := Others(data, owner)
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
-		if l.Foreign(owner) {
+		after := slices.IndexFunc(lines[i:], func(l Line) bool { return l.role != spare })
+		beforeOthersEnd := l.role == spare && after > 0 && lines[i+after].role == closer && lines[i+after].Name != owner
+		if l.Foreign(owner) || beforeOthersEnd && !junkBetween(lines[i:i+after]) {
 			continue
 		}
 		kept := l.Text
@@ -160,6 +162,12 @@ func Rewrite(data, owner, body, eol string) string {
 	return result
 }
 
+// junkBetween reports whether junk splits run, a series of free lines, so that its first
+// line is not in the same piece as its last.
+func junkBetween(run []Line) bool {
+	return len(run) > 1 && slices.ContainsFunc(run, func(l Line) bool { return l.Junk != "" })
+}
+
 // Stranded returns the offset of each line in a run of entries that follows an orphan Begin
 // of owner, or precedes an orphan End. It passes over each orphan for which skip is true.
 func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
@@ -171,7 +179,11 @@ func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
 			continue
 		}
 		step := map[role]int{opener: 1, closer: -1}[orphan.role]
-		for j := i + step; 0 <= j && j < len(lines); j += step {
+		first := i + step
+		for step > 0 && first < len(lines) && lines[first].role == plain && strings.HasPrefix(lines[first].Text, "#") {
+			first++
+		}
+		for j := first; 0 <= j && j < len(lines); j += step {
 			text := strings.TrimPrefix(lines[j].Text, "#off ")
 			if Pairs(text, "") == nil && !spaces.MatchString(text) {
 				break
