@@ -205,7 +205,7 @@ func TestForksAreNotWriters(t *testing.T) {
 	needMounts(t) // new namespaces make that time longer
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := hostsIn(t, tk.Dir(t), tk.Base, inPlace)
-		during(t, 100, func(int) error { return isolated("true").Run() }, func(i int) error {
+		during(t, tk.Size(100, 4000), func(int) error { return isolated("true").Run() }, func(i int) error {
 			calls := 0
 			result, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { calls++; return tk.Entries("a", 1+i%2), nil })
 			if calls != 1 || result.InPlace != inPlace {
