@@ -92,6 +92,8 @@ func appendAllPicked(cuts []cut, data []byte, off, stop int, pick syntax.Picker)
 type adopter struct {
 	open *mark // the most recent begin line, if an end line can still match it
 	lone *mark // an earlier begin line that was left unmatched
+
+	line syntax.Line // reused for each line
 }
 
 // A mark records the offset of a begin line, and the lengths of the layout's
@@ -101,13 +103,19 @@ type mark struct{ off, own, free, adopted int }
 // adopt records which lines between off and stop are adopted. That range
 // contains no marker or free line.
 func (l *Layout) adopt(a *adopter, off, stop int) {
-	if l.begin == "" && l.tag == "" && l.pick == nil && l.reclaim == nil {
+	picks := l.pick != nil || l.reclaim != nil
+	if l.begin == "" && l.tag == "" && !picks {
 		return
 	}
-	var scanned syntax.Line
 	for off < stop {
+		if !picks { // only comments matter, so skip the other lines
+			hash := bytes.IndexByte(l.data[off:stop], '#')
+			if hash < 0 {
+				return
+			}
+			off = lineStart(l.data, off+hash)
+		}
 		line := wholeLine(l.data, off)
-		pick := l.pickerAt(off)
 		switch text := syntax.TrimLeft(syntax.TrimRight(l.data[line.start:line.stop])); {
 		case len(text) == 0:
 		case string(text) == l.begin:
@@ -117,9 +125,9 @@ func (l *Layout) adopt(a *adopter, off, stop int) {
 			l.closeSection(a, line)
 		case l.tag != "" && bytes.HasSuffix(text, []byte(l.tag)):
 			l.adopted = appendLine(l.adopted, line)
-		case pick != nil:
-			scanned.Scan(l.data[off:line.stop])
-			l.adopted = appendPicked(l.adopted, l.data, off, &scanned, pick)
+		case picks:
+			a.line.Scan(l.data[off:line.stop])
+			l.adopted = appendPicked(l.adopted, l.data, off, &a.line, l.pickerAt(off))
 		}
 		off = line.stop
 	}

@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
@@ -49,21 +48,22 @@ func (p *planner) eraseAdopted(cuts []cut) {
 // lastForeignComment returns the offset of the last comment that has a line to itself
 // and is in no block, or nowhere. Markers and free lines do not count.
 func lastForeignComment(data []byte) int {
-	for _, r := range slices.Backward(Regions(data)) {
-		for stop := r.Stop; r.Kind == 0; {
-			hash := bytes.LastIndexByte(data[r.Start:stop], '#')
+	last := nowhere
+	for _, r := range Regions(data) {
+		for off := r.Start; r.Kind == 0; {
+			hash := bytes.IndexByte(data[off:r.Stop], '#')
 			if hash < 0 {
 				break
 			}
-			stop = lineStart(data, r.Start+hash)
-			line := wholeLine(data, stop)
+			line := wholeLine(data, lineStart(data, off+hash))
 			text := syntax.TrimLeft(data[line.start:line.stop])
 			if text[0] == '#' && !isFreeLine(text) {
-				return stop
+				last = line.start
 			}
+			off = line.stop
 		}
 	}
-	return nowhere
+	return last
 }
 
 func (p *planner) blankAdopted(cuts []cut) {

@@ -126,7 +126,7 @@ type Change struct {
 // Change returns the change that gives the block body, whose lines end in LF. See sameBody
 // for exact. It also adopts the names of body from the owner's stranded entries.
 func (l Layout) Change(body []byte, exact bool) Change {
-	if len(l.findStranded()) > 0 {
+	if slices.ContainsFunc(l.own, func(p Piece) bool { return p.Kind != Block }) {
 		l = l.Reclaim(syntax.NamesIn(body, (*syntax.Line).IsEnabled).Picker(syntax.SameFamily))
 	}
 	if l.eol != "\n" {

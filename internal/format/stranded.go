@@ -20,23 +20,33 @@ import (
 // Reclaim returns l, extended to adopt the names that pick selects in the owner's stranded
 // entries. It never adopts a stock name.
 func (l Layout) Reclaim(pick syntax.Picker) Layout {
+	l.reclaim = l.reclaim.Or(func(addr netip.Addr, name []byte) bool { return !syntax.IsStockName(name) && pick(addr, name) })
 	l.stranded = l.findStranded()
 	if len(l.stranded) == 0 {
+		l.reclaim = nil
 		return l
 	}
-	l.reclaim = l.reclaim.Or(func(addr netip.Addr, name []byte) bool { return !syntax.IsStockName(name) && pick(addr, name) })
 	return l.survey()
 }
 
 // findStranded returns the runs of entries that directly follow an orphan Begin of the
-// owner, or directly precede an orphan End, in order.
+// owner, or directly precede an orphan End, in order. It leaves out each run in which
+// l.reclaim selects nothing.
 //
 // Not every orphan has lost its partner. Updates leave fences on purpose, and a crash
 // can leave an End, in which case the owner's entries are still in a block.
 func (l Layout) findStranded() (runs []span) {
 	hasBlock := slices.ContainsFunc(l.own, func(p Piece) bool { return p.Kind == Block })
+	var scanned syntax.Line
+	var picked int                            // names in the current run
+	mayBeStranded := func(line []byte) bool { // people set their own entries apart with an empty line or a comment
+		scanned.Scan(line)
+		picked += scanned.Count(l.reclaim)
+		return scanned.IsEntry() || len(scanned.Text) == 0 && isPadding(line)
+	}
 	for i, p := range l.own {
 		run := span{start: p.Line, stop: p.Line}
+		picked = 0
 		switch {
 		case l.isFence(i, nowhere):
 		case p.Kind == Begin:
@@ -50,7 +60,7 @@ func (l Layout) findStranded() (runs []span) {
 				run.start = lineStart(l.data, run.start-1)
 			}
 		}
-		if run.start < run.stop {
+		if picked > 0 {
 			runs = append(runs, run)
 		}
 	}
@@ -64,14 +74,6 @@ func skipComments(data []byte, off int) int {
 		off = LineStop(data, off)
 	}
 	return off
-}
-
-// mayBeStranded reports whether line is an entry, enabled or not, or a line of spaces.
-// An empty line or a comment is how people set their own entries apart.
-func mayBeStranded(line []byte) bool {
-	var l syntax.Line
-	l.Scan(line)
-	return l.IsEntry() || isPadding(line) && !isFreeLine(line)
 }
 
 // pickerAt returns the picker of the names to adopt from the line at off, or nil.

@@ -82,12 +82,15 @@ func BareNames(text []byte) *NameSet {
 // Include adds the names of the entries from off to stop for which keep returns true. It
 // must not be called after a search.
 func (s *NameSet) Include(off, stop int, keep func(*Line) bool) {
+	if off == stop { // scanning would allocate
+		return
+	}
 	for at, l := range Lines(s.text[off:stop]) {
 		if !keep(l) {
 			continue
 		}
-		if cap(s.refs) == 0 { // most lines have one name
-			s.refs = make([]ref, 0, bytes.Count(s.text[off+at:stop], []byte("\n")))
+		if at == 0 { // the other lines are probably kept too, and most have one name
+			s.refs = slices.Grow(s.refs, bytes.Count(s.text[off:stop], []byte("\n")))
 		}
 		for _, name := range l.Names() {
 			s.refs = append(s.refs, ref{uint32(off + at + l.Offset(l.Words[0])), uint32(off + at + l.Offset(name))})
