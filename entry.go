@@ -124,7 +124,7 @@ func (e Entry) invalid(i int, cause error) error {
 // names and zones in known.
 func (e Entry) check(known vocabulary) error {
 	zone := e.Addr.Zone()
-	badZone := len(zone) > maxZone || strings.ContainsFunc(zone, syntax.NotInName)
+	badZone := len(zone) > maxZone || syntax.BadByte(zone) >= 0
 	switch {
 	case !e.Addr.IsValid():
 		return errors.New("no address")

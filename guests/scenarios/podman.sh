@@ -8,7 +8,7 @@ podman load --input /tmp/image.tar
 
 check_recipe
 check 'limit: network disconnect strips the markers' not grep -q 'managed by' /tmp/disconnected
-hostsfile set -file /tmp/disconnected entrypoint db:192.0.2.6
+hostsfile set -file /tmp/disconnected myapp db:192.0.2.6
 check 'control: without -adopt, the old address would stay' grep 192.0.2.5 /tmp/disconnected
 check_host_network
 check_sibling

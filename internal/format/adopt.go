@@ -193,7 +193,7 @@ func (c Change) WithSameNames() Change {
 	gets := syntax.NamesIn(c.Body, (*syntax.Line).IsEnabled)
 	has := syntax.NamesIn(c.blockText(), (*syntax.Line).IsEnabled)
 	dropped := func(addr netip.Addr, name []byte) bool {
-		return !gets.Has(syntax.SameName, addr, name) && has.Replaces(addr, name)
+		return has.Replaces(addr, name) && !gets.Has(syntax.SameName, addr, name)
 	}
 	c.pick = syntax.Picker(gets.Replaces).Or(dropped).Or(c.pick)
 	c.Layout = c.survey()

@@ -59,7 +59,7 @@ func CheckName(name string) error {
 
 // nameFault says why name cannot be written to a hosts file, or returns "".
 func nameFault(name string) string {
-	bad := strings.IndexFunc(name, NotInName)
+	bad := BadByte(name)
 	switch {
 	case name == "":
 		return "is empty"
@@ -85,13 +85,16 @@ func nameFault(name string) string {
 	return ""
 }
 
-// NotInName reports whether r is not allowed in a name.
-func NotInName(r rune) bool {
-	switch {
-	case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
-		return false
+// BadByte returns the index of the first byte of text that is not allowed in a name, or -1.
+func BadByte(text string) int {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '.', c == '-', c == '_':
+		default:
+			return i
+		}
 	}
-	return r != '.' && r != '-' && r != '_'
+	return -1
 }
 
 // IsAddr reports whether s is an IP address.
