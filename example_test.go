@@ -498,7 +498,7 @@ func ExampleAdopt_name() {
 // entries in that domain, such as api.
 func ExampleAdopt_domain() {
 	path, show := demoFile(`127.0.0.1 localhost
-192.0.2.7 api.internal.example.com wiki.example.com
+192.0.2.7 wiki.example.com api.internal.example.com
 10.0.0.2	etcd-b.internal.example.com
 # End host entries managed by etcd-manager[etcd]
 `)
@@ -523,8 +523,8 @@ func ExampleAdopt_domain() {
 	// # End host entries managed by etcd-manager[etcd]
 }
 
-// Many resolvers use the first line that has a name, so without SameNames the old
-// address of db.test would still be used. The cost is that SameNames deletes the
+// Without SameNames, db.test would have its old address too, and programs might
+// use that one. The cost is that SameNames deletes the
 // outside copies, IPv4 and IPv6, of every name in the block, whoever wrote them.
 // Here a person's "::1 web.test" is deleted, although the call adds only db.test.
 func ExampleAdopt_sameNames() {

@@ -91,6 +91,7 @@ var listCases = slices.Concat(
 	both("every name conflicts", "check", "Problems", listCase{start: listFile{outside: elsewhere, inside: blocked}, want: bothSides, oneMode: true}),
 	both("no name conflicts", "check", "Problems", listCase{start: hasList, want: ownedOnly, oneMode: true}),
 	both("the whole list", "delete a -", "Delete", listCase{start: hasList}),
+	[]listCase{{name: "Delete, the whole list as entries", call: deleteEntries, start: hasList}},
 	both("the whole list", "disable a -", "Disable", listCase{start: hasList, want: listCount{disabled: 1}}),
 	both("the whole list", "enable a -", "Enable", listCase{start: listFile{inside: blocked, disabled: true}, want: ownedOnly}),
 	both("one first name", "add a -", "Add", listCase{start: listFile{inside: blocked, half: true}, want: ownedOnly, shared: true}),
@@ -154,6 +155,15 @@ func withNames(method namesMethod, adopt *hostsfile.Adopt) listCall {
 		names := blockedNames(n)
 		return func() error { return second(method(f, ctx, "a", names...)) }
 	}
+}
+
+// deleteEntries passes each name to Delete together with its address.
+func deleteEntries(_ listCase, f hostsfile.File, n int) func() error {
+	entries := blockedNames(n)
+	for i, name := range entries {
+		entries[i] = blocked + " " + name
+	}
+	return func() error { return second(f.Delete(ctx, "a", entries...)) }
 }
 
 func blockedNames(n int) []string {
