@@ -43,7 +43,6 @@ func (c *call) remove(args []string) error {
 	if !result.Changed && !c.quiet {
 		c.warnf("%q has no block in %s", args[0], c.file.Path)
 	}
-	c.warnOfLostMarker(args[0], result.Before)
 	c.report(result, noProblems)
 	return nil
 }
@@ -77,9 +76,6 @@ func (c *call) changeNames(owner string, args []string, method namesMethod) erro
 	})
 	if err != nil {
 		return err
-	}
-	if len(names) == 0 {
-		c.warnOfLostMarker(owner, result.Before)
 	}
 	if !c.quiet {
 		c.noteMissing(owner, names, result)
@@ -122,19 +118,4 @@ func (c *call) noteMissing(owner string, args []string, result hostsfile.Result)
 
 func sameName(a, b string) bool {
 	return strings.EqualFold(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
-}
-
-// warnOfLostMarker is for a change to a whole block. If before has only one of owner's markers,
-// nothing says which of the entries next to it were in the block, so they are all unchanged.
-func (c *call) warnOfLostMarker(owner string, before []byte) {
-	hasOrphan := false
-	hostsfile.Scan(before, nil, func(p hostsfile.Problem) {
-		hasOrphan = hasOrphan || p.Owner == owner && p.Kind == hostsfile.ProblemOrphanMarker
-	})
-	if !hasOrphan {
-		return
-	}
-	if hosts, _ := hostsfile.Parse(before); !slices.Contains(hosts.Owners(), owner) {
-		c.warnf("warning: a marker of %q was missing, so its old entries are in no block, and are unchanged", owner)
-	}
 }

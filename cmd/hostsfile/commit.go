@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/hostsfile/hostsfile"
 )
@@ -36,7 +37,7 @@ func (c *call) commit(u update) (hostsfile.Result, error) {
 	if c.ctx.Err() != nil { // release will not return
 		c.noteDrafts()
 	}
-	if result.Detached { // the change is reported, and then the command fails
+	if errors.Is(err, hostsfile.ErrDetached) { // the change is reported, and then the command fails
 		c.lateErr = err
 		return result, nil
 	}

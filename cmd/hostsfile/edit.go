@@ -123,11 +123,11 @@ func (c *call) readToEdit() (content []byte, err error) {
 	defer cancel()
 	file := c.file
 	file.DryRun = true
-	result, err := file.Edit(ctx, func(data []byte) ([]byte, error) {
+	_, err = file.Edit(ctx, func(data []byte) ([]byte, error) {
 		content = data
 		return nil, nil
 	})
-	if result.Detached { // the update reports that
+	if errors.Is(err, hostsfile.ErrDetached) { // the update reports that
 		return content, nil
 	}
 	return content, err

@@ -41,10 +41,6 @@ func TestNotesOnMissingNames(t *testing.T) {
 		{file, "delete|shop|192.0.2.1|0::5 old", ""},
 		{"::1 x # old\n", "delete|a|x|-adopt-tag|# old", ""},
 
-		{tk.Begin("a") + "::1 x\n", "remove|-quiet|a", "marker"},
-		{tk.Begin("a") + "::1 x\n", "disable|a", "marker"},
-		{block("a", "::1 x\n") + tk.End("a"), "remove|a", ""},
-
 		{file, "remove|-quiet|nope", ""},
 		{file, "delete|-quiet|shop|nosuch", ""},
 		{file, "enable|-quiet|nobody", ""},

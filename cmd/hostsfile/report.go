@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 
@@ -35,7 +36,7 @@ func (c *call) report(result hostsfile.Result, problems problemSource) {
 	c.jsonf(`],"problems":`)
 	c.reportProblems(problems)
 	c.jsonf("]")
-	if result.Detached {
+	if errors.Is(c.lateErr, hostsfile.ErrDetached) {
 		c.jsonf(`,"detached":true`)
 	}
 	if c.skipped > 0 {
