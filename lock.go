@@ -269,7 +269,7 @@ func (l *lockedFile) read() ([]byte, error) {
 // still reachable at the path, as it is through a bind mount.
 func (l *lockedFile) detached() bool {
 	info, err := l.file.Stat() // now, since the file may have been replaced during the update
-	if err != nil || !sys.Unlinked(info) {
+	if err != nil || !sys.Deleted(l.file, info) {
 		return false
 	}
 	return interference.CheckSameFile(l.path, info) == nil
@@ -301,6 +301,10 @@ func (l *lockedFile) openToWrite(flag int) (*os.File, error) {
 		f, err = sys.Open(l.path, flag)
 		return err
 	})
+	// To write a file of a lower layer, an overlay first copies it up under its old name.
+	if (errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist)) && l.detached() {
+		return nil, fmt.Errorf("its overlay can no longer write it: %w", ErrDetached)
+	}
 	if err != nil {
 		if sys.Immutable(l.file) {
 			err = fmt.Errorf("%w: the file is marked immutable or append-only", err)

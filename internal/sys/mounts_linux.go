@@ -60,9 +60,12 @@ func Mounted(f *os.File) bool {
 	if err != nil {
 		return true
 	}
-	// Outside the initial PID namespace, /proc does not list other containers. They
-	// can mount a file that is in a volume, and often mount a system's hosts file.
-	private := on.point == "/" && !isSystemFile(f, file)
+	// Outside the initial PID namespace, /proc does not list other containers, which
+	// may mount any file but this container's own. Its own files are on its root, if
+	// that is an overlay. Another kind of root may be the host's, as under systemd's
+	// PrivatePIDs. A few hosts run on an overlay too, so a system's file is never private.
+	isSystemFile := strings.HasSuffix(file.path, HostsPath()) || strings.HasSuffix(f.Name(), HostsPath())
+	private := on.point == "/" && fileSystem(f) == unix.OVERLAYFS_SUPER_MAGIC && !isSystemFile
 	if !private && !inInitialPIDNamespace() {
 		return true
 	}
@@ -118,13 +121,6 @@ func Mounted(f *os.File) bool {
 // thread has ended.
 func hasEnded(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) || errors.Is(err, syscall.EINVAL)
-}
-
-// isSystemFile reports whether f, whose place is file, looks like the hosts file
-// of some system. Its place alone does not show that if /etc is a file system of
-// its own, and its name alone does not if /etc is mounted under another name.
-func isSystemFile(f *os.File, file place) bool {
-	return strings.HasSuffix(file.path, HostsPath()) || strings.HasSuffix(f.Name(), HostsPath())
 }
 
 // inInitialPIDNamespace reports whether this process is known to be in the PID
@@ -222,4 +218,18 @@ func locate(f *os.File) (place, mount, error) {
 		return file, on, nil
 	}
 	return place{}, mount{}, errors.New("the file is on a mount that this process cannot see")
+}
+
+// Deleted reports whether the name by which f was opened or mounted has since been
+// deleted or given to another file. info describes f.
+//
+// The link count is only a last resort. It stays above 0 if the file has another
+// name or is in an overlay's lower layer, and on some FUSE servers it is always 0.
+func Deleted(f *os.File, info fs.FileInfo) bool {
+	name, err := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd()))
+	if err != nil {
+		return hasNoLinks(info)
+	}
+	named, _ := os.Lstat(name) // the kernel's suffix may also be part of a real name
+	return strings.HasSuffix(name, " (deleted)") && !os.SameFile(named, info)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -21,7 +22,7 @@ func AdvanceMtime(f *os.File, old time.Time) error {
 		return err
 	}
 	written := info.ModTime()
-	ok, err := advancePast(f, later(old, written), old, written)
+	ok, err := advancePast(f, latest(old, written), old, written)
 	if ok || err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func AdvanceMtime(f *os.File, old time.Time) error {
 func advancePast(f *os.File, floor, old, written time.Time) (ok bool, err error) {
 	path := PathTo(f)
 	for step := time.Microsecond; step < 2*coarsestTick; step *= 2 {
-		mtime := later(time.Now(), floor.Add(step))
+		mtime := latest(time.Now(), floor.Add(step))
 		// Some FUSE file systems ignore a modification time unless an access time comes with it.
 		err := os.Chtimes(path, time.Now(), mtime)
 		notOwner := errors.Is(err, fs.ErrPermission)
@@ -86,9 +87,4 @@ func FreshenMtime(path string) {
 	}
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -33,5 +33,8 @@ func Immutable(*os.File) bool           { return false }
 func PathTo(f *os.File) string { return f.Name() }
 func View() string             { return "" }
 
+// Deleted reports whether f, which info describes, has no name left.
+func Deleted(_ *os.File, info os.FileInfo) bool { return hasNoLinks(info) }
+
 // AwaitEarlier does nothing, so the system decides the order of waiters.
 func AwaitEarlier(context.Context, string, string) func() error { return func() error { return nil } }

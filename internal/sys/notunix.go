@@ -20,5 +20,5 @@ func touch(path string) error { return os.Chtimes(path, time.Now(), time.Now()) 
 // here.
 func ID(path string, _ fs.FileInfo) string { return path }
 
-// Unlinked returns false, since an open file cannot be deleted here.
-func Unlinked(fs.FileInfo) bool { return false }
+// hasNoLinks returns false, since an open file cannot be deleted here.
+func hasNoLinks(fs.FileInfo) bool { return false }

@@ -106,6 +106,6 @@ func ID(_ string, info fs.FileInfo) string {
 	return fmt.Sprint(st.Dev, ":", st.Ino)
 }
 
-// Unlinked reports whether the file that info describes has been deleted from
+// hasNoLinks reports whether the file that info describes has been deleted from
 // every directory.
-func Unlinked(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }
+func hasNoLinks(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }

@@ -3,6 +3,7 @@ package sys
 import (
 	"errors"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -43,16 +44,18 @@ func CloseWriter(f *os.File) error {
 // instead, which removes the file from its path, and so do file systems that
 // are stacked on them.
 func canExchange(f *os.File) bool {
+	known := []uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
+	}
+	return slices.Contains(known, fileSystem(f))
+}
+
+// fileSystem returns the magic number of f's file system, or 0 if it is unknown.
+func fileSystem(f *os.File) uint32 {
 	var st unix.Statfs_t
-	if unix.Fstatfs(int(f.Fd()), &st) != nil {
-		return false
-	}
-	switch uint32(st.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
-		return true
-	}
-	return false
+	unix.Fstatfs(int(f.Fd()), &st)
+	return uint32(st.Type)
 }
 
 // Exchange atomically swaps the names of two files. A program that watches the

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -108,12 +109,26 @@ func TestFindsBindMounts(t *testing.T) {
 	}
 }
 
-// inOwnPIDNamespace runs j in a container that sees no other process, and returns its output.
-func inOwnPIDNamespace(t *testing.T, j job) string {
+// ownPIDNamespace is like container, but the child also sees no other process.
+func ownPIDNamespace() *syscall.SysProcAttr {
 	attr := container()
 	attr.Cloneflags = unix.CLONE_NEWPID
-	return tk.FinishAll(t, []*tk.Child{worker.Start(t, j, attr)})[0]
+	return attr
 }
+
+// rooted makes the mount at Source its root, updates the file Target there, and prints how.
+var rooted = tk.NewRole("rooted", func(s setup) error {
+	if !private() {
+		return errors.New("not in a private mount namespace")
+	}
+	proc := s.Source + "/proc"
+	if err := errors.Join(os.MkdirAll(proc, 0o755), unix.Mount("proc", proc, "proc", 0, ""), unix.Chroot(s.Source)); err != nil {
+		return err
+	}
+	result, err := hostsfile.File{Path: s.Target}.Update(ctx, "a", tk.Entries("a", 1))
+	fmt.Print(how(result))
+	return err
+})
 
 // A pod without hostPID mounts a directory of the node, and cannot see that
 // another pod mounts the hosts file itself.
@@ -126,7 +141,7 @@ func TestPodThatSeesNoOtherPod(t *testing.T) {
 			File:    hostsfile.File{Path: target + name},
 			Updates: []update{{"a", tk.Entries("a", 1)}},
 		}
-		return inOwnPIDNamespace(t, j)
+		return tk.FinishAll(t, []*tk.Child{worker.Start(t, j, ownPIDNamespace())})[0]
 	}
 	newEtc := func(t *testing.T) string {
 		etc := tk.Dir(t) + "/etc"
@@ -156,16 +171,29 @@ func TestPodThatSeesNoOtherPod(t *testing.T) {
 		volume := tk.Dir(t)
 		wantConnected(t, volume, volume, tk.Dir(t), "/hosts")
 	})
+	// updateOn changes name in a pod whose root is the mount at root, and returns how.
+	updateOn := func(t *testing.T, root, name string) string {
+		return tk.FinishAll(t, []*tk.Child{rooted.Start(t, setup{Source: root, Target: name}, ownPIDNamespace())})[0]
+	}
 	t.Run("the pod's private file is renamed", func(t *testing.T) {
-		var root, temp unix.Stat_t
-		tk.Must(t, errors.Join(unix.Stat("/", &root), unix.Stat(os.TempDir(), &temp)))
-		tk.Need(t, root.Dev == temp.Dev, "a temporary directory on the root file system")
-		j := job{
-			Setup:   setup{Source: tk.Dir(t), Target: tk.Dir(t), OwnProc: true},
-			File:    hostsfile.File{Path: tk.Scratch(t, tk.Base)},
-			Updates: []update{{"a", tk.Entries("a", 1)}},
+		root := overlay(t, filepath.Dir(tk.Scratch(t, tk.Base)))
+		tk.Same(t, updateOn(t, root, "/hosts"), "renamed")
+	})
+	t.Run("a node that runs on an overlay", func(t *testing.T) {
+		root := overlay(t, filepath.Dir(newEtc(t)))
+		tk.Must(t, os.Symlink("/etc/hosts", root+"/link"))
+		for _, name := range []string{"/etc/hosts", "/link"} {
+			other := idle(t, pod(t, tk.Write(t, root+"/etc/hosts", tk.Base)))
+			tk.Same(t, updateOn(t, root, name), "in place")
+			wantSeen(t, tk.Base+blockA(1), other)
 		}
-		wantIn(t, inOwnPIDNamespace(t, j), "renamed")
+	})
+	t.Run("a service with private PIDs on the node's root", func(t *testing.T) {
+		root := tmpfs(t, "1m")
+		other := idle(t, pod(t, tk.Write(t, root+"/hosts", tk.Base)))
+		got := updateOn(t, root, "/hosts")
+		wantSeen(t, tk.Base+blockA(1), other)
+		tk.Same(t, got, "in place")
 	})
 	t.Run("the node itself renames", func(t *testing.T) {
 		ns, _ := os.Readlink("/proc/self/ns/pid")
@@ -175,11 +203,16 @@ func TestPodThatSeesNoOtherPod(t *testing.T) {
 }
 
 func overlay(t *testing.T, lower string) string {
+	return mount(t, "-t", "overlay", "-o", layers(t, lower), "overlay", tk.Dir(t))
+}
+
+// layers returns the options of an overlay that has a new, empty layer above lower.
+func layers(t *testing.T, lower string) string {
 	top := tmpfs(t, "1m")
 	for _, name := range []string{"/upper", "/staging"} {
 		tk.Must(t, os.Mkdir(top+name, 0o755))
 	}
-	return mount(t, "-t", "overlay", "-o", fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/staging", lower, top), "overlay", tk.Dir(t))
+	return fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/staging", lower, top)
 }
 
 // The first write copies the file up from the lower layer, under the lock.

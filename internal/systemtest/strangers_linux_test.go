@@ -484,18 +484,3 @@ func TestLimitOnFileSize(t *testing.T) {
 		}
 	})
 }
-
-func TestDetached(t *testing.T) {
-	source := tk.Scratch(t, tk.Base)
-	f := hostsfile.File{Path: mount(t, "--bind", source, tk.Scratch(t, ""))}
-	for i, want := range []hostsfile.Result{{Changed: true}, {Changed: true, Detached: true}, {Detached: true}} {
-		result, err := f.Update(ctx, "a", tk.Entries("a", min(i+1, 2)))
-		if errors.Is(err, hostsfile.ErrDetached) != want.Detached || result.Changed != want.Changed || result.Detached != want.Detached {
-			t.Fatalf("update %d: %v, %v, %v", i, result.Changed, result.Detached, err)
-		}
-		run(t, "sed", "-i", "", source)
-	}
-	tk.Same(t, tk.Compact(tk.Read(t, f.Path)), tk.Base+blockA(2))
-	tk.WantError(t, hostsfile.Update(f.Path, "a", tk.One), hostsfile.ErrDetached)
-	tk.WantError(t, hostsfile.WriteFile(f.Path, []byte(tk.Base), 0o644), hostsfile.ErrDetached)
-}

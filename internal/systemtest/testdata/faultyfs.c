@@ -7,6 +7,8 @@
 //	deny     the call works, and reports an error
 //	half     a rename removes its destination, and then fails once
 //	destroy  a rename removes its destination, and always fails
+//
+// With the FAULT "nolinks", every file instead reports a link count of 0.
 #define FUSE_USE_VERSION 31
 #include <dirent.h>
 #include <errno.h>
@@ -52,7 +54,12 @@ static int do_readdir(const char *path, void *buf, fuse_fill_dir_t fill, off_t o
 	return CHECK(closedir(dir));
 }
 
-static int do_getattr(const char *path, struct stat *st, struct fuse_file_info *f) { return CHECK(f ? fstat(f->fh, st) : lstat(path[1] ? path + 1 : ".", st)); }
+static int do_getattr(const char *path, struct stat *st, struct fuse_file_info *f) {
+	int err = CHECK(f ? fstat(f->fh, st) : lstat(path[1] ? path + 1 : ".", st));
+	if (!strcmp(fault, "nolinks") && S_ISREG(st->st_mode)) st->st_nlink = 0;
+	return err;
+}
+
 static int do_open(const char *path, struct fuse_file_info *f) { return do_create(path, 0, f); }
 static int do_release(const char *path, struct fuse_file_info *f) { return CHECK(close(f->fh)); }
 static int do_read(const char *path, char *buf, size_t n, off_t off, struct fuse_file_info *f) { return pread(f->fh, buf, n, off); }
