@@ -41,7 +41,7 @@ type row struct {
 // anyMode returns the output and the file. Other systems than Linux always write
 // in place, so there it leaves out the mode, padding and the order of lines.
 func anyMode(stdout, file string) []string {
-	if runtime.GOOS == "linux" {
+	if tk.Renames {
 		return []string{stdout, file}
 	}
 	gaps := regexp.MustCompile(` +|"in_place":\w+`)

@@ -75,7 +75,7 @@ func TestLockTimeout(t *testing.T) {
 	_, err := f.Update(within(t, 20*time.Millisecond), "a", tk.One)
 	tk.WantError(t, err, hostsfile.ErrLockTimeout, f.Path)
 	tk.WantError(t, err, context.DeadlineExceeded)
-	if runtime.GOOS == "linux" {
+	if tk.Linux {
 		tk.WantError(t, err, nil, fmt.Sprint("held by process ", child.Process.Pid, " "))
 	}
 	_, err = f.Read(within(t, 20*time.Millisecond))

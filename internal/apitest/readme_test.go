@@ -1,15 +1,18 @@
 package apitest
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	tk "github.com/hostsfile/hostsfile/internal/testkit"
 )
 
-// The README's first code block is a program, and its second is that program's output.
+// The README's first code block is a program, and its second is that program's output
+// where the file is renamed. A write in place adds padding.
 func TestREADMEProgram(t *testing.T) {
 	tk.Slow(t)
 	goTool, err := exec.LookPath("go")
@@ -22,6 +25,9 @@ func TestREADMEProgram(t *testing.T) {
 		t.Fatalf("the first code block is not Go:\n%s", parts[1])
 	}
 	want := strings.TrimPrefix(parts[3], "\n")
+	if runtime.GOOS == "windows" {
+		want = strings.ReplaceAll(want, "\n", "\r\n")
+	}
 
 	dir := tk.Dir(t)
 	program := filepath.Join(dir, "demo.exe")
@@ -29,14 +35,26 @@ func TestREADMEProgram(t *testing.T) {
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for range 2 { // a reader may well run it again
-		run := exec.Command(program)
-		run.Dir = dir
-		out, err := run.CombinedOutput()
+	path := filepath.Join(dir, "demo.hosts")
+	run := func(renames bool) {
+		t.Helper()
+		demo := exec.Command(program)
+		demo.Dir = dir
+		out, err := demo.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
-		tk.Same(t, string(out), want)
-		tk.Want(t, filepath.Join(dir, "demo.hosts"), want)
+		tk.Want(t, path, string(out))
+		if renames {
+			tk.Want(t, path, want)
+		} else {
+			tk.WantCompact(t, path, want)
+		}
 	}
+	run(tk.Renames)
+	run(tk.Renames) // a reader may well run it again
+
+	// A second link makes every system write in place.
+	tk.Must(t, os.Link(tk.Write(t, path, ""), path+".link"))
+	run(false)
 }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -16,9 +15,6 @@ import (
 
 	"github.com/hostsfile/hostsfile"
 )
-
-// Renames reports whether this system ever replaces a file by a rename.
-const Renames = runtime.GOOS == "linux"
 
 // Entries and blocks that many tests use.
 var (
