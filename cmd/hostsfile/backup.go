@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 )
 
 // A backup saves a copy of the hosts file before it changes. The change can still
@@ -74,7 +75,7 @@ func (b *backup) publish(data []byte) (err error) {
 		// With a hard link, a backup exists at every moment. Some file systems have no links.
 		aside := b.dir + "/old"
 		if err = os.Link(b.path, aside); err != nil {
-			err = os.Rename(b.path, aside)
+			err = rename(b.path, aside)
 		}
 		if err == nil {
 			b.aside = aside
@@ -82,7 +83,7 @@ func (b *backup) publish(data []byte) (err error) {
 			return err
 		}
 	}
-	if err := os.Rename(temp, b.path); err != nil {
+	if err := rename(temp, b.path); err != nil {
 		return err
 	}
 	b.saved = info
@@ -91,6 +92,20 @@ func (b *backup) publish(data []byte) (err error) {
 		dir.Close()
 	}
 	return nil
+}
+
+// rename is like os.Rename, but on Windows it tries again for a moment. There, a rename
+// fails with one of several errors while a program such as a virus scanner has either file open.
+func rename(from, to string) error {
+	const maxPause = time.Second // the pauses add up to about this, and the hosts file stays locked meanwhile
+	for pause := time.Millisecond; ; pause *= 2 {
+		err := os.Rename(from, to)
+		mayBeBusy := err != nil && !errors.Is(err, fs.ErrNotExist)
+		if runtime.GOOS != "windows" || !mayBeBusy || pause > maxPause {
+			return err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // removeLeftovers removes the temporary directories of earlier backups that were killed.
@@ -115,7 +130,7 @@ func (b *backup) finish(changed bool) (err error) {
 	case changed:
 	case statErr == nil && !os.SameFile(now, b.saved): // another process has saved a backup since the lock was released
 	case b.aside != "":
-		if err := os.Rename(b.aside, b.path); err != nil {
+		if err := rename(b.aside, b.path); err != nil {
 			return b.failure(fmt.Errorf("the earlier backup is kept in %s: %w", b.dir, err))
 		}
 	case statErr == nil:

@@ -23,64 +23,58 @@ func (c *call) writeEntries(owner string, args []string, replace bool) error {
 	if err != nil {
 		return err
 	}
-	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+	_, err = c.change(ownersProblems(owner), func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return file.Import(ctx, owner, entries, replace)
 	})
-	if err != nil {
-		return err
-	}
-	c.report(result, ownersProblems(owner, result.After))
-	return nil
+	return err
 }
 
 func (c *call) remove(args []string) error {
-	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+	result, err := c.change(noProblems, func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return file.Update(ctx, args[0], nil)
 	})
-	if err != nil {
-		return err
-	}
-	if !result.Changed && !c.quiet {
+	if err == nil && !result.Changed && !c.quiet {
 		c.warnf("%q has no block in %s", args[0], c.file.Path)
 	}
-	c.report(result, noProblems)
-	return nil
+	return err
 }
 
 func (c *call) delete(args []string) error {
 	if err := checkOwnerNotForgotten(args[0]); err != nil {
 		return err
 	}
-	return c.changeNames(args[0], args[1:], hostsfile.File.Delete)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Delete, false)
 }
 
 func (c *call) disable(args []string) error {
-	return c.changeNames(args[0], args[1:], hostsfile.File.Disable)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Disable, false)
 }
 
 func (c *call) enable(args []string) error {
-	return c.changeNames(args[0], args[1:], hostsfile.File.Enable)
+	return c.changeNames(args[0], args[1:], hostsfile.File.Enable, true)
 }
 
 // A namesMethod is File.Delete, File.Disable or File.Enable.
 type namesMethod func(file hostsfile.File, ctx context.Context, owner string, names ...string) (hostsfile.Result, error)
 
-// changeNames calls method for the names in args.
-func (c *call) changeNames(owner string, args []string, method namesMethod) error {
+// changeNames calls method for the names in args. If mustResolve is set and the block
+// lacks one of them, the command fails after it has changed the others.
+func (c *call) changeNames(owner string, args []string, method namesMethod, mustResolve bool) error {
 	names, err := c.readNames(args)
 	if err != nil {
 		return err
 	}
-	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+	result, err := c.change(ownersProblems(owner), func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return method(file, ctx, owner, names...)
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if !c.quiet {
+	case mustResolve:
+		return checkPresent(owner, names, result.After)
+	case !c.quiet:
 		c.noteMissing(owner, names, result)
 	}
-	c.report(result, ownersProblems(owner, result.After))
 	return nil
 }
 
@@ -95,27 +89,20 @@ func checkOwnerNotForgotten(arg string) error {
 	return nil
 }
 
-// noteMissing says if the update that had result changed nothing, and which of the bare
-// names in args the block did not have. It does not check a long list.
+// noteMissing says if the update that had result changed nothing, and which of
+// args the block did not have. It does not check a long list.
 func (c *call) noteMissing(owner string, args []string, result hostsfile.Result) {
 	if !result.Changed {
 		c.warnf("nothing to change in the block of %q", owner)
+	}
+	if c.file.Adopt.GivenNames && slices.ContainsFunc(args, isAddr) {
+		c.warnf("-adopt takes nothing by address alone; to delete from lines outside every block, give their names")
 	}
 	adopts := c.file.Adopt.GivenNames || c.file.Adopt.Begin != "" || c.file.Adopt.Tag != ""
 	if len(args) == 0 || len(args) > maxWarnings || adopts && result.Changed {
 		return
 	}
-	missing := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return hostsfile.CheckName(arg) != nil })
-	scanEntries(result.Before, func(e entryJSON) {
-		for _, name := range e.Names {
-			missing = slices.DeleteFunc(missing, func(arg string) bool { return e.Owner == owner && sameName(arg, name) })
-		}
-	})
-	if len(missing) > 0 {
-		c.warnf("not in the block of %q: %s", owner, strings.Join(missing, " "))
+	if err := checkPresent(owner, args, result.Before); err != nil {
+		c.warnf("%v", err)
 	}
-}
-
-func sameName(a, b string) bool {
-	return strings.EqualFold(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
 }

@@ -56,13 +56,13 @@ func TestBlockText(t *testing.T) {
 		{"::1 " + x + " " + y + "\n", "disable|a", "#off ::1\t" + x + "\n#off ::1\t" + y + "\n", ""},
 		{"", "disable|a", "", "nothing to change"},
 		{"::1 x y # c\n::2 z\n", "disable|a|y|w", "::1 x # c\n#off ::1 y\t# split from: x y\n::2 z\n", ": w"},
+		{"::1 x\n", "enable|a", "::1 x\n", ""},
 		{"#off ::1 x\n#off ::2 y\n", "enable|a|Y", "#off ::1 x\n::2 y\n", ""},
 
 		{"::1 x\n", "set|a|::1 x # note", "::1\tx # note\n", ""},
 		{"::1   x  y\n\n", "set|a|::1 x y", "::1   x  y\n\n", ""},
 		{"#off ::1 x\n", "set|a|x=::1", "::1\tx\n", ""},
 		{"#off duty\n", "set|a|x=::1", "::1\tx\n", ""},
-		{"", "enable|a", "", "nothing to change"},
 	} {
 		file := func(lines string) string {
 			if lines == "" {

@@ -20,8 +20,8 @@ var commands = []command{
 	{"set", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).set, "replace OWNER's block with these entries",
 		`Each ENTRY is one argument: "ADDRESS NAME...", "NAME...:ADDRESS" or "NAME...=ADDRESS",
 optionally followed by " # COMMENT". Pass - instead to read entries from standard input,
-one per line; blank lines and lines of comments are skipped. Empty input is an error, so
-that a failed pipe cannot wipe the block. To remove the block, use remove.
+one per line. Blank lines and comments are skipped, but a disabled entry is an error. So is
+empty input, so that a failed pipe cannot wipe the block. To remove the block, use remove.
 
   hostsfile set myapp "192.0.2.10 db.internal db" cache:192.0.2.11`},
 	{"add", "OWNER ENTRY...", 2, math.MaxInt, entryFlags, (*call).add, "add entries to OWNER's block",
@@ -30,8 +30,8 @@ old address of the same family (IPv4 or IPv6). Other lines are kept.
 
   hostsfile add myapp "192.0.2.12 web.test # staging"`},
 	{"delete", "OWNER NAME...", 2, math.MaxInt, changeFlags + markFlags + "adopt", (*call).delete, "delete names from OWNER's block",
-		`An address in place of a NAME deletes the lines that have that address. A line or block that
-has no names left is removed. A name that is not in the block is not an error.
+		`If every argument is an address, delete removes the lines that have those addresses. A line or
+block that has no names left is removed. A name that is not in the block is not an error.
 
 ` + namesHelp},
 	{"disable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).disable, "switch off OWNER's entries, or only these names",
@@ -39,7 +39,7 @@ has no names left is removed. A name that is not in the block is not an error.
 
 ` + namesHelp},
 	{"enable", "OWNER [NAME...]", 1, math.MaxInt, changeFlags, (*call).enable, "switch disabled entries or names back on",
-		"Only entries that disable switched off are affected. Other comments are left alone.\n\n" + namesHelp},
+		"Only entries that disable switched off are affected. Other comments are left alone. If the\nblock or a name is absent, enable switches on the other names and then fails.\n\n" + namesHelp},
 	{"remove", "OWNER", 1, 1, changeFlags + markFlags, (*call).remove, "remove OWNER's block",
 		"It is not an error if the block or the file does not exist."},
 	{"edit", "[-- PROGRAM ARG...]", 0, math.MaxInt, changeFlags, (*call).edit, "edit the whole file in an editor or with a filter",
@@ -52,14 +52,14 @@ a dry run. It must not run hostsfile on the same file. edit takes no OWNER.
 
   hostsfile edit -backup hosts.bak -- sed s/192.0.2.10/192.0.2.20/
   hostsfile edit -- cat hosts.bak`},
-	{"list", "[OWNER]", 0, 1, "all", (*call).list, "print all entries, or OWNER's",
-		`Without OWNER, each entry in a block is followed by a comment that names its owner.
-Use "" as OWNER to list the entries outside every block.`},
-	{"status", "", 0, 0, "", (*call).status, "print a summary of each block",
+	{"list", "[OWNER]", 0, 1, "all", reading((*call).list), "print all entries, or OWNER's",
+		`Each entry is printed with its comment. Without OWNER, a last comment names the owner of each
+entry in a block. Use "" as OWNER to list the entries outside every block.`},
+	{"status", "", 0, 0, "", reading((*call).status), "print a summary of each block",
 		"Each row has the block's owner, and the number of entries that are on and disabled."},
-	{"lookup", "NAME|ADDRESS", 1, 1, "", (*call).lookup, "print the addresses of NAME, or the names of ADDRESS",
+	{"lookup", "NAME|ADDRESS", 1, 1, "", reading((*call).lookup), "print the addresses of NAME, or the names of ADDRESS",
 		"Case and a trailing dot are ignored. The exit status is 1 if nothing is found."},
-	{"check", "", 0, 0, "quiet", (*call).check, "print the file's problems",
+	{"check", "", 0, 0, "quiet", reading((*call).check), "print the file's problems",
 		"Problems include damaged markers, conflicts between owners and lines that resolvers\ncannot read. The exit status is 1 if there are any."},
 	{"version", "", 0, 0, "version", (*call).version, "print the version",
 		"This is the version of the module that the program was built from."},
@@ -72,7 +72,7 @@ func (c *call) version([]string) error {
 	}
 	c.jsonf(`{"version":%q}`+"\n", version)
 	if !c.json {
-		c.print("hostsfile " + version)
+		c.stdout.WriteString("hostsfile " + version + "\n")
 	}
 	return nil
 }

@@ -11,6 +11,17 @@ import (
 // An update is one call of the library that may change file.
 type update func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error)
 
+// change commits u, and reports what it did. The update of a detached file
+// has been made, so it is reported although there is an error.
+func (c *call) change(problems problemSource, u update) (hostsfile.Result, error) {
+	result, err := c.commit(u)
+	detached := errors.Is(err, hostsfile.ErrDetached)
+	if err == nil || detached {
+		c.report(result, detached, problems)
+	}
+	return result, err
+}
+
 // commit runs u with the timeout and the backup. It keeps the new backup if the file has
 // changed, which is possible even after an error. If SIGINT or SIGTERM arrives, commit
 // cancels the update, waits for it to return, settles the backup and ends the process.
@@ -36,10 +47,6 @@ func (c *call) commit(u update) (hostsfile.Result, error) {
 	}
 	if c.ctx.Err() != nil { // release will not return
 		c.noteDrafts()
-	}
-	if errors.Is(err, hostsfile.ErrDetached) { // the change is reported, and then the command fails
-		c.lateErr = err
-		return result, nil
 	}
 	return result, cmp.Or(backupErr, err)
 }

@@ -31,20 +31,16 @@ func (c *call) edit(program []string) error {
 // edit runs under the lock, and may run more than once.
 func (c *call) editFile(edit func(data []byte) ([]byte, error)) error {
 	var editErr error // returned without the "callback" prefix that the library adds
-	result, err := c.commit(func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
+	result, err := c.change(newProblems, func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error) {
 		return file.Edit(ctx, func(data []byte) ([]byte, error) {
 			data, editErr = edit(data)
 			return data, editErr
 		})
 	})
-	if err != nil {
-		return cmp.Or(editErr, err)
+	if err := hostsfile.Scan(result.After, nil, nil); err != nil {
+		c.warnf("warning: %s: %v", c.file.Path, err)
 	}
-	if err := c.checkEncoding(result.After); err != nil {
-		c.warnf("warning: %v", err)
-	}
-	c.report(result, newProblems(result.Before, result.After))
-	return nil
+	return cmp.Or(editErr, err)
 }
 
 // editInteractively lets a person edit a private copy of the file, without holding

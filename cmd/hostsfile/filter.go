@@ -78,20 +78,12 @@ func pipeThrough(ctx context.Context, program []string, data []byte, stderr io.W
 	return out, nil
 }
 
-// isOtherText reports whether data has no entries, but has lines that are not comments.
+// isOtherText reports whether data has no entries, but has faulty lines outside every block.
 // It does not judge a file in an encoding that cannot be split into lines.
-func isOtherText(data []byte) bool {
-	if hostsfile.Scan(data, nil, nil) != nil {
+func isOtherText(data []byte) (found bool) {
+	if hasEntry(data) {
 		return false
 	}
-	hasWords := false
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		line, _, _ = bytes.Cut(line, []byte("#"))
-		words := bytes.Fields(line)
-		if len(words) > 1 && isAddr(string(words[0])) {
-			return false
-		}
-		hasWords = hasWords || len(words) > 0
-	}
-	return hasWords
+	hostsfile.Scan(data, nil, func(p hostsfile.Problem) { found = found || p.Line > 0 && p.Owner == "" })
+	return found
 }

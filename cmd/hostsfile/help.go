@@ -37,5 +37,5 @@ func (c *call) help(w io.Writer, about []command) {
 	})
 	flags.SetOutput(w)
 	flags.PrintDefaults()
-	fmt.Fprint(w, "\nThe exit status is 0 for success, even if a name or block to change is absent. It is 1 for a\nfailure, or if lookup finds nothing or check finds problems. It is 2 for wrong usage.\n")
+	fmt.Fprint(w, "\nThe exit status is 0 for success, even if a name or block to delete or disable is absent. It is\n1 for a failure, or if a name or block to enable is absent, lookup finds nothing or check finds\nproblems. It is 2 for wrong usage.\n")
 }

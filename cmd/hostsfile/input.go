@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/hostsfile/hostsfile"
 )
@@ -67,17 +68,10 @@ func (c *call) readEntries(args []string) (iter.Seq2[hostsfile.Entry, error], er
 	case c.skipInvalid:
 		return nil, usageError("-skip-invalid applies only to entries from standard input; pass - to read them")
 	}
-	entries, err := hostsfile.ParseEntries(args...)
-	if err != nil {
+	if _, err := hostsfile.ParseEntries(args...); err != nil { // it is stricter than ReadEntries
 		return nil, fmt.Errorf(`%w; the owner comes first, and each entry is one argument, as in: myapp "192.0.2.1 db"`, err)
 	}
-	return func(yield func(hostsfile.Entry, error) bool) {
-		for _, e := range entries {
-			if !yield(e, nil) {
-				return
-			}
-		}
-	}, nil
+	return hostsfile.ReadEntries(strings.NewReader(strings.Join(args, "\n"))), nil
 }
 
 // parseList yields the entries in stdin. It ends with an error if there is none, so that a
@@ -85,6 +79,12 @@ func (c *call) readEntries(args []string) (iter.Seq2[hostsfile.Entry, error], er
 func (c *call) parseList(stdin []byte) iter.Seq2[hostsfile.Entry, error] {
 	return func(yield func(hostsfile.Entry, error) bool) {
 		fail := func(err error) { yield(hostsfile.Entry{}, err) }
+		for line := range bytes.Lines(bytes.TrimPrefix(stdin, []byte("\ufeff"))) {
+			if isDisabled(line) { // ReadEntries would skip it as a comment, and the entry would be lost
+				fail(fmt.Errorf("standard input has the disabled entry %.80q, which set and add cannot write; leave out such lines, or use edit", bytes.TrimSpace(line)))
+				return
+			}
+		}
 		var firstSkipped error
 		names := 0
 		for e, err := range hostsfile.ReadEntries(bytes.NewReader(stdin)) {
@@ -118,4 +118,15 @@ func (c *call) parseList(stdin []byte) iter.Seq2[hostsfile.Entry, error] {
 			c.warnf("warning: the list has %d names; with that many in the hosts file, the DNS Client service of Windows can block the network for minutes", names)
 		}
 	}
+}
+
+// isDisabled reports whether line is a disabled entry, and not a comment such as "#off topic".
+func isDisabled(line []byte) bool {
+	entry, ok := bytes.CutPrefix(line, []byte(offMark))
+	return ok && hasEntry(entry)
+}
+
+func hasEntry(data []byte) (found bool) {
+	scanEntries(data, func(entryJSON) { found = true })
+	return found
 }

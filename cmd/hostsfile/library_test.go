@@ -42,7 +42,10 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 				case "delete":
 					args = []string{pick(pick(names...), pick(addrs...), anEntry())}
 				case "disable", "enable":
-					args = []string{anEntry(), pick(pick(addrs...), pick(names...))}[:random.IntN(3)]
+					args = []string{anEntry(), pick(names...)}[:random.IntN(3)]
+					if random.IntN(4) == 0 {
+						args = []string{pick(addrs...)}
+					}
 				}
 
 				line := []string{fmt.Sprint("-in-place=", inPlace), command, owner}
@@ -56,7 +59,9 @@ func TestCommandAndLibraryWriteTheSameBytes(t *testing.T) {
 					typed = []string{"-"}
 				}
 				line = append(line, typed...)
-				if code, _, stderr := invoke(path, strings.Join(line, "|"), strings.NewReader(strings.Join(args, "\n")+"\n")); code != 0 {
+				code, _, stderr := invoke(path, strings.Join(line, "|"), strings.NewReader(strings.Join(args, "\n")+"\n"))
+				isAbsent := strings.Contains(stderr, "not in the block") || strings.Contains(stderr, "has no entries")
+				if code != 0 && !(command == "enable" && isAbsent) {
 					t.Fatalf("seed %d, step %d, %s %q: exit %d, with %q", seed, step, command, args, code, stderr)
 				}
 				tk.Must(t, callLibrary(t, file, command, owner, args))

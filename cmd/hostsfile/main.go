@@ -5,7 +5,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -47,7 +46,6 @@ type call struct {
 	ctx context.Context // canceled by SIGINT or SIGTERM during a change; it has no deadline
 
 	changed bool     // whether the file has been changed, which a later error must mention
-	lateErr error    // the error of an update that was nevertheless made
 	skipped int      // the number of bad lines skipped on standard input
 	drafts  []string // the paths of copies with edits that are not in the hosts file
 
@@ -66,7 +64,6 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	c := &call{ctx: context.Background(), stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
 	err := c.dispatch(args)
-	err = cmp.Or(err, c.lateErr)
 	if flushErr := c.stdout.Flush(); flushErr != nil && c.changed {
 		err = fmt.Errorf("the file was changed, but printing that failed: %w", flushErr)
 	} else if flushErr != nil {

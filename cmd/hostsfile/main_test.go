@@ -167,8 +167,8 @@ func TestDisabledEntries(t *testing.T) {
 		{args: "lookup|::3|-json", code: 1, stdout: "[]\n", stderr: "no enabled entry"},
 		{args: "lookup|comment", code: 1, stderr: `"comment"`},
 		{args: "lookup|y z", code: 1, stderr: `"y z"`},
-		{args: "list|-all", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n#off ::2\ty z\t# a\n#off ::3\tw\t# b\n"},
-		{args: "list|a|-all|-json", stdout: `[{"addr":"::1","names":["x"],"owner":"a"},{"addr":"::2","names":["y","z"],"owner":"a","disabled":true}]` + "\n"},
+		{args: "list|-all", stdout: "127.0.0.1\tlocalhost\n::1\tx\t# a\n#off ::2\ty z # c\t# a\n#off ::3\tw\t# b\n"},
+		{args: "list|a|-all|-json", stdout: `[{"addr":"::1","names":["x"],"owner":"a"},{"addr":"::2","names":["y","z"],"owner":"a","comment":"c","disabled":true}]` + "\n"},
 	})
 }
 
@@ -180,6 +180,7 @@ func TestStandardInput(t *testing.T) {
 		{args: "set|a|-|-quiet", stdin: "0.0.0.0 0.0.0.0 ads.test 0.0.0.0\n", after: after},
 		{args: "set|a|-|-quiet", stdin: "0.0.0.0 ads.test#note\n", after: tk.Base + block("a", "0.0.0.0\tads.test #note\n")},
 		{args: "add|a|-|-quiet", stdin: "# title\n0.0.0.0 ads.test#note\n", after: tk.Base + block("a", "0.0.0.0\tads.test #note\n")},
+		{args: "set|a|-|-quiet", stdin: "#off topic\n#off the list: ::1 x\n#off 0.0.0.0\n#offline\n# #off ::1 x\n" + ads, after: after},
 		{args: "set|a|-", stdin: "0.0.0.0 0.0.0.0\n", code: 2, stderr: "no entries"},
 		{args: "set|a|-", stdin: "0.0.0.0 0.0.0.0 192.0.2.1\n", code: 1, stderr: "is an address"},
 		{args: "set|a|-", stdin: ads + bad, code: 1, stderr: "-skip-invalid"},

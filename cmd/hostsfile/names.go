@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -11,6 +14,8 @@ import (
 )
 
 // readNames returns the arguments for delete, disable or enable, from args or from standard input.
+// They are either all addresses, or all names and entries. An address among the others is probably
+// part of a broken entry, and would select every name at that address.
 func (c *call) readNames(args []string) ([]string, error) {
 	stdin, err := c.readStdin(args)
 	if err != nil {
@@ -19,20 +24,25 @@ func (c *call) readNames(args []string) ([]string, error) {
 	if stdin == nil {
 		return args, checkEntryIsQuoted(args)
 	}
-	text := string(stdin)
-	names := make([]string, 0, strings.Count(text, "\n")+1)
-	n := 0
-	for line := range strings.Lines(text) {
+	names := make([]string, 0, bytes.Count(stdin, []byte("\n"))+1)
+	n, addrLine, hasOthers := 0, 0, false
+	for line := range strings.Lines(string(stdin)) {
 		n++
-		name, err := parseName(line)
-		if n > 1 && isAddr(line) { // it has no newline, and would select every name at that address
-			err = errors.New("the input ends in an address, as if an entry had been cut short")
+		text, err := withoutComment(line)
+		if isAddr(text) {
+			addrLine = n
+		} else if text != "" {
+			hasOthers = true
+			text, err = parseName(text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("standard input, line %d: %w; give one name, address or entry on each line", n, err)
 		}
-		if name != "" {
-			names = append(names, name)
+		if addrLine > 0 && hasOthers {
+			return nil, fmt.Errorf("standard input, line %d: an address alone selects every name at that address, so it cannot be mixed with names or entries; remove the line, or give addresses in a separate command", addrLine)
+		}
+		if text != "" {
+			names = append(names, text)
 		}
 	}
 	if len(names) == 0 { // with no names, disable and enable would switch the whole block
@@ -41,19 +51,26 @@ func (c *call) readNames(args []string) ([]string, error) {
 	return names, nil
 }
 
-// parseName returns the name, address or entry on a line of standard input, or "" if it has none.
-func parseName(line string) (string, error) {
-	line = strings.TrimPrefix(line, "\ufeff")
-	line = strings.TrimPrefix(line, offMark) // from "list -all"
-	text, _, _ := strings.Cut(line, "#")
-	text = strings.TrimSpace(text)
+// withoutComment returns the text on a line of standard input. A disabled entry is not a comment.
+func withoutComment(line string) (string, error) {
 	if strings.ContainsAny(strings.TrimSpace(line), "\r\x00") {
 		return "", fmt.Errorf("%w: convert UTF-16 to UTF-8, and CR line endings to LF", hostsfile.ErrEncoding)
 	}
-	if !strings.ContainsAny(text, " \t\v\f:=") && text != "" && !isAddr(text) {
+	line = strings.TrimPrefix(line, "\ufeff")
+	if isDisabled([]byte(line)) { // from "list -all"
+		line = strings.TrimPrefix(line, offMark)
+	}
+	text, _, _ := strings.Cut(line, "#")
+	return strings.TrimSpace(text), nil
+}
+
+// parseName checks the name or entry in text, and returns it as an argument for the library.
+// The result is "" if the entry's only name is its own address, as in "0.0.0.0 0.0.0.0".
+func parseName(text string) (string, error) {
+	if !strings.ContainsAny(text, " \t\v\f:=") {
 		return text, hostsfile.CheckName(text)
 	}
-	if _, err := hostsfile.ParseEntries(text); err == nil || text == "" || isAddr(text) {
+	if _, err := hostsfile.ParseEntries(text); err == nil {
 		return text, nil
 	}
 	// Unlike an argument, a line of a list may repeat its address as a name.
@@ -63,22 +80,56 @@ func parseName(line string) (string, error) {
 	return "", nil
 }
 
-// checkEntryIsQuoted returns an error if args have both an address and bare names. They
-// were probably meant as one entry, and the address alone would select all its names.
+// checkEntryIsQuoted returns an error if args have an address and anything other than addresses.
 func checkEntryIsQuoted(args []string) error {
 	i := slices.IndexFunc(args, isAddr)
-	names := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return hostsfile.CheckName(arg) != nil })
-	if i < 0 || len(names) == 0 {
+	if i < 0 || !slices.ContainsFunc(args, func(arg string) bool { return !isAddr(arg) }) {
 		return nil
 	}
-	entry := args[i] + " " + strings.Join(names, " ")
-	return usageError(fmt.Sprintf("%s alone selects every name at that address; give an entry as one argument, as in %q, or give addresses and names in separate commands", args[i], entry))
+	names := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return hostsfile.CheckName(arg) != nil })
+	entry := args[i] + " " + cmp.Or(strings.Join(names, " "), "NAME")
+	return usageError(fmt.Sprintf("%s alone selects every name at that address; give an entry as one argument, as in %q, or give addresses in a separate command", args[i], entry))
 }
 
-func isAddr(text string) bool {
-	if strings.ContainsAny(text, " \t\n") { // ParseAddr would take the names of an entry for part of a zone
-		return false
+// checkPresent returns an error unless owner's block in data has everything that args
+// select, enabled or not. With no args, the block has to have some entry.
+func checkPresent(owner string, args []string, data []byte) error {
+	missing := make(map[string]string, len(args)) // from "NAME", "ADDRESS" or "ADDRESS NAME" to its spelling in args
+	for _, arg := range args {
+		if hostsfile.CheckName(arg) == nil { // much faster than a failure to parse
+			missing[nameKey(arg)] = arg
+		} else if isAddr(arg) {
+			missing[netip.MustParseAddr(arg).Unmap().String()] = arg
+		} else if entries, err := hostsfile.ParseEntries(arg); err == nil {
+			addr := entries[0].Addr.String()
+			for _, name := range entries[0].Names {
+				missing[addr+" "+nameKey(name)] = addr + " " + name
+			}
+		} else {
+			missing[nameKey(arg)] = arg
+		}
 	}
+	err := fmt.Errorf("%q has no entries", owner)
+	scanOwner(data, owner, func(e entryJSON) {
+		err = nil
+		addr := e.Addr.Unmap().String()
+		delete(missing, addr)
+		for _, name := range e.Names {
+			delete(missing, nameKey(name))
+			delete(missing, addr+" "+nameKey(name))
+		}
+	})
+	if len(missing) == 0 {
+		return err
+	}
+	first := slices.Sorted(maps.Values(missing))[:min(len(missing), maxWarnings)]
+	return fmt.Errorf("not in the block of %q (%d): %s", owner, len(missing), strings.Join(first, ", "))
+}
+
+// nameKey returns the same text for all the spellings of a name.
+func nameKey(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+
+func isAddr(text string) bool {
 	_, err := netip.ParseAddr(text)
-	return err == nil
+	return err == nil && !strings.ContainsAny(text, " \t") // ParseAddr takes the names of an entry for part of a zone
 }

@@ -36,14 +36,18 @@ func TestNotesOnMissingNames(t *testing.T) {
 		{file, "delete|shop|localhost|-adopt", ": localhost"},
 		{file, "delete|shop|comment|-adopt", ": comment"},
 		{file, "delete|shop|one=192.0.2.2", "nothing to change"},
-		{file, "delete|shop|ONE.|old|x", `"shop": x` + "\n"},
+		{file, "delete|shop|ONE.|old|x", `"shop" (1): x` + "\n"},
 		{file, "delete|shop|wiki|ONE.|old|-adopt", ""},
-		{file, "delete|shop|192.0.2.1|0::5 old", ""},
+		{file, "delete|shop|192.0.2.1 one|0::5 old", ""},
+		{file, "delete|shop|192.0.2.1|0::5", ""},
+		{file, "disable|shop|one|two=::5", ": ::5 two"},
+		{file, "delete|shop|192.0.2.9|-adopt", "-adopt takes nothing by address alone"},
+		{file, "delete|shop|192.0.2.1|192.0.2.9|-adopt", "-adopt takes nothing by address alone"},
 		{"::1 x # old\n", "delete|a|x|-adopt-tag|# old", ""},
 
 		{file, "remove|-quiet|nope", ""},
 		{file, "delete|-quiet|shop|nosuch", ""},
-		{file, "enable|-quiet|nobody", ""},
+		{file, "disable|-quiet|nobody", ""},
 		{file, "add|-quiet|shop|wiki=192.0.2.1", "conflict"},
 		{block("a", "::1 x\n") + "192.0.2.9 mine\n" + tk.End("a"), "add|a|y=::1", ""}, // as after a crash
 	})

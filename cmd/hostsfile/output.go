@@ -14,12 +14,7 @@ import (
 )
 
 // Text from the hosts file may contain terminal escape sequences, so it must be
-// printed with print, warnf or printJSON.
-
-func (c *call) print(line string) {
-	c.stdout.WriteString(printable(line))
-	c.stdout.WriteByte('\n')
-}
+// printed with warnf or a list.
 
 func (c *call) warnf(format string, args ...any) {
 	fmt.Fprintln(c.stderr, "hostsfile:", printable(fmt.Sprintf(format, args...)))
@@ -54,6 +49,7 @@ type (
 		Addr     netip.Addr `json:"addr"`
 		Names    []string   `json:"names"`
 		Owner    string     `json:"owner"`
+		Comment  string     `json:"comment,omitempty"`
 		Disabled bool       `json:"disabled,omitempty"`
 	}
 	statusJSON struct {
@@ -81,8 +77,9 @@ type output interface {
 
 // A list prints values one at a time, as a JSON array or as lines of text.
 type list[T output] struct {
-	c     *call
-	count int
+	c         *call
+	count     int
+	unescaped bool // whether lines are printed as they are
 }
 
 func newList[T output](c *call) *list[T] {
@@ -95,14 +92,27 @@ func (l *list[T]) print(value T, lines ...string) {
 	l.count++
 	if !l.c.json {
 		for _, line := range lines {
-			l.c.print(line)
+			if !l.unescaped {
+				line = printable(line)
+			}
+			l.c.stdout.WriteString(line + "\n")
 		}
 		return
 	}
 	if l.count > 1 {
 		l.c.stdout.WriteByte(',')
 	}
-	printJSON(l.c, value)
+	data, _ := json.Marshal(value) // none of the output types can fail to marshal
+	for _, r := range string(data) {
+		// Marshal replaces invalid UTF-8 with U+FFFD, and escapes it only before Go 1.27.
+		if isVisible(r) {
+			l.c.stdout.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) { // Marshal does not escape DEL or the C1 controls
+			fmt.Fprintf(l.c.stdout, `\u%04x`, unit)
+		}
+	}
 }
 
 // end ends a list that is the command's whole output.
@@ -112,19 +122,5 @@ func (l *list[T]) end() { l.c.jsonf("]\n") }
 func (c *call) jsonf(format string, args ...any) {
 	if c.json {
 		fmt.Fprintf(c.stdout, format, args...)
-	}
-}
-
-func printJSON[T output](c *call, value T) {
-	data, _ := json.Marshal(value) // none of the output types can fail to marshal
-	for _, r := range string(data) {
-		// Marshal replaces invalid UTF-8 with U+FFFD, and escapes it only before Go 1.27.
-		if isVisible(r) {
-			c.stdout.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) { // Marshal does not escape DEL or the C1 controls
-			fmt.Fprintf(c.stdout, `\u%04x`, unit)
-		}
 	}
 }

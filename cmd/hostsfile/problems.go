@@ -6,15 +6,15 @@ import (
 	"github.com/hostsfile/hostsfile"
 )
 
-// A problemSource passes each problem that concerns a change to report.
-type problemSource func(report func(hostsfile.Problem))
+// A problemSource passes each problem that concerns the change in result to report.
+type problemSource func(result hostsfile.Result, report func(hostsfile.Problem))
 
-func noProblems(func(hostsfile.Problem)) {}
+func noProblems(hostsfile.Result, func(hostsfile.Problem)) {}
 
-// ownersProblems returns the problems of owner's block and markers in data.
-func ownersProblems(owner string, data []byte) problemSource {
-	return func(report func(hostsfile.Problem)) {
-		hostsfile.Scan(data, nil, func(p hostsfile.Problem) { // the update has accepted data
+// ownersProblems returns the source of the problems of owner's block and markers.
+func ownersProblems(owner string) problemSource {
+	return func(result hostsfile.Result, report func(hostsfile.Problem)) {
+		hostsfile.Scan(result.After, nil, func(p hostsfile.Problem) { // the update has accepted the content
 			if p.Owner == owner {
 				report(p)
 			}
@@ -22,22 +22,20 @@ func ownersProblems(owner string, data []byte) problemSource {
 	}
 }
 
-// newProblems returns the problems that after has and before does not.
-func newProblems(before, after []byte) problemSource {
-	return func(report func(hostsfile.Problem)) {
-		var old map[identity]int // filled only if needed, since most files have no problems
-		identify(after, func(id identity, p hostsfile.Problem) {
-			if old == nil {
-				old = map[identity]int{}
-				identify(before, func(id identity, _ hostsfile.Problem) { old[id]++ })
-			}
-			if old[id] > 0 {
-				old[id]--
-			} else {
-				report(p)
-			}
-		})
-	}
+// newProblems is the source of the problems that a change has added.
+func newProblems(result hostsfile.Result, report func(hostsfile.Problem)) {
+	var old map[identity]int // filled only if needed, since most files have no problems
+	identify(result.After, func(id identity, p hostsfile.Problem) {
+		if old == nil {
+			old = map[identity]int{}
+			identify(result.Before, func(id identity, _ hostsfile.Problem) { old[id]++ })
+		}
+		if old[id] > 0 {
+			old[id]--
+		} else {
+			report(p)
+		}
+	})
 }
 
 // An identity identifies a problem even after lines have moved. It leaves out the

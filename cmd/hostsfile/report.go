@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 
@@ -12,7 +11,7 @@ import (
 const maxWarnings = 20
 
 // report prints what an update did, and the problems that concern it.
-func (c *call) report(result hostsfile.Result, problems problemSource) {
+func (c *call) report(result hostsfile.Result, detached bool, problems problemSource) {
 	if c.changed && result.Before == nil { // the path may be mistyped
 		c.warnf("%s did not exist, and was created", c.file.Path)
 	}
@@ -34,9 +33,9 @@ func (c *call) report(result hostsfile.Result, problems problemSource) {
 	c.jsonf(`],"added":`)
 	printLines("+ ", added)
 	c.jsonf(`],"problems":`)
-	c.reportProblems(problems)
+	c.reportProblems(result, problems)
 	c.jsonf("]")
-	if errors.Is(c.lateErr, hostsfile.ErrDetached) {
+	if detached {
 		c.jsonf(`,"detached":true`)
 	}
 	if c.skipped > 0 {
@@ -46,9 +45,9 @@ func (c *call) report(result hostsfile.Result, problems problemSource) {
 }
 
 // reportProblems prints problems in JSON, and warns of the first few.
-func (c *call) reportProblems(problems problemSource) {
+func (c *call) reportProblems(result hostsfile.Result, problems problemSource) {
 	out := newList[problemJSON](c)
-	problems(func(p hostsfile.Problem) {
+	problems(result, func(p hostsfile.Problem) {
 		out.print(problemJSON(p))
 		if out.count <= maxWarnings {
 			c.warnf("warning: %s", c.describe(p))

@@ -23,6 +23,8 @@ func TestSlipsChangeNothing(t *testing.T) {
 	t.Chdir(tk.Dir(t)) // where a wrongly accepted path would be created
 	runRows(t, tk.Base+block("a", "::1 x\n"), []row{
 		{args: edit + "print|Usage: sed [OPTION]...\n", code: 1, stderr: `has no entries, and starts with "Usage`},
+		{args: edit + "print|\ufeffUsage\n", code: 1, stderr: "has no entries"},
+		{args: edit + "print|# result\nx ::1\n", code: 1, stderr: "has no entries"},
 		{args: "-quiet|" + edit + "print|# empty\n", stderr: "no-localhost", after: "# empty\n"},
 		{args: "-quiet|" + edit + "replace|old|new", before: "old\n", stderr: "bad-line", after: "new\n"},
 		{args: "delete|a|::1|x", code: 2, stderr: `"::1 x"`},
