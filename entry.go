@@ -35,7 +35,8 @@ type Entry struct {
 	Addr  netip.Addr
 	Names []string // the first name is the canonical one, and the others are aliases
 
-	// Comment is written after the names and "# ", or above them if it does not fit.
+	// Comment is written after the names and "# ", on each of the entry's lines. If
+	// it does not fit on a line with the first name and one alias, it is cut short.
 	// It must not contain CR, LF or NUL. If it starts with "#", no "# " is added. So
 	// "# note" is read as "note", and another form, such as "#note", is read as it is.
 	// Reading stops at a control character other than a tab.
@@ -159,8 +160,10 @@ func (e Entry) append(text []byte) []byte {
 	head := e.Addr.Unmap().AppendTo(buf[:0])
 	head = append(head, '\t')
 	comment := strings.TrimRight(e.Comment, syntax.Blanks)
-	if comment != "" && comment[0] != '#' {
-		comment = "# " + comment
+	if strings.HasPrefix(comment, "#") {
+		comment = " " + comment
+	} else if comment != "" {
+		comment = " # " + comment
 	}
 	return body.AppendEntry(text, head, e.Names, []byte(comment))
 }

@@ -106,7 +106,7 @@ func TestNamesMatchModel(t *testing.T) {
 				}
 				call = func() (hostsfile.Result, error) { return f.Add(ctx, "a", entries) }
 				model.add(pairsIn(entries))
-			case 2, 3: // a full line, whose comment has to move if the line grows
+			case 2, 3: // a full line, whose comment has to be cut if the line grows
 				spec := one(addrs) + " " + one(names[:8]) + " " + one(names[:8])
 				line := fmt.Sprintf("%s %s", spec, strings.TrimSpace(one(traps)))
 				if strings.HasSuffix(line, "#") {

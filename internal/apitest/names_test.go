@@ -72,7 +72,7 @@ func TestAdd(t *testing.T) {
 		"repeated name":        {"::1 a a x a b\n", "::1 a a b", "::1 a a x a b\n"},
 		"ten names":            {"", "::1 " + nine + " box", "::1\t" + nine + "\n::1\tn1 box\n"},
 		"invalid name stays":   {"::1 *.test web\n", "::2 web", "::1 *.test\n::2\tweb\n"},
-		"comment is no marker": {"::1 " + long[:250] + " " + tk.End("b"), "::2 " + long, "#" + tk.End("b") + "::2\t" + long + "\n"},
+		"comment is no marker": {"::1 " + long[:250] + " " + tk.End("b"), "::2 " + long, "::2\t" + long + " # E\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkEdit(t, withBlock(c.before), withBlock(c.after), nil, func(f hostsfile.File) (hostsfile.Result, error) {

@@ -53,8 +53,8 @@ func TestSwitchesAndEntries(t *testing.T) {
 		"odd name with colon": {"::1 a a:b\n", "::1 a\n", deleting("a:b")},
 
 		"a space stays before a comment": {"::1 a b#note\n", "::1 a #note\n", deleting("b")},
-		"no disabled entry from comment": {"::1 a " + trap + "\n", "#" + trap + "\n#off ::1\ta\n", disabling()},
-		"no marker from a cut comment":   {"::1 a b " + cutMarker + "\n", "#" + marker + "\n# é\n::1\ta\n", deleting("b")},
+		"no disabled entry from comment": {"::1 a " + trap + "\n", "#off ::1\ta " + trap[:498] + "\n", disabling()},
+		"no marker from a cut comment":   {"::1 a b " + cutMarker + "\n", "::1\ta " + marker + "\n", deleting("b")},
 
 		"UpdateFunc keeps disabled entries":   {"::1\ta\n#off ::2  b # c\n::3\td\n", "::1\ta\n#off ::2  b # c\n::3\td\n", returning("::1 a", "::3 d")},
 		"UpdateFunc returns nothing":          {"::1 a\n#off ::2 b\n", "#off ::2 b\n", returning()},

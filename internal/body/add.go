@@ -56,8 +56,7 @@ func Add(text, lines []byte) []byte {
 		}
 		for addition := range a.providedBy(l) {
 			if a.progress[addition] == pending {
-				_, line := a.lines(addition)
-				room -= len(line)
+				room -= len(a.line(addition))
 			}
 			a.progress[addition] = present
 		}
@@ -74,9 +73,7 @@ func Add(text, lines []byte) []byte {
 	}
 	for addition := range a.all() {
 		if a.progress[addition] == pending {
-			above, line := a.lines(addition)
-			out = append(out, above...)
-			out = append(out, line...)
+			out = append(out, a.line(addition)...)
 		}
 	}
 	return out
@@ -127,20 +124,21 @@ func (a *adder) appendInsteadOf(out []byte, l *syntax.Line) []byte {
 			continue
 		}
 		a.progress[addition] = written
-		above, line := a.lines(addition)
-		a.addition.Scan(line)
+		a.addition.Scan(a.line(addition))
 		addr, names, comment := a.addition.Words[0], a.addition.Words[1:], a.addition.Rest
-		if len(above)+len(comment) == 0 {
+		if len(comment) == 0 {
 			comment = l.Comment()
+		}
+		if bytes.HasPrefix(comment, []byte("#")) {
+			comment = spaced(comment)
 		}
 		gap := l.Raw[l.Offset(l.Words[0])+len(l.Words[0]) : l.Offset(l.Words[1])]
 		if len(addr)+len(gap)+joinedSize(names)+len(comment) > maxText {
-			gap = []byte("\t")
+			gap, comment = []byte("\t"), spaced(comment)
 		}
 		a.head = append(a.head[:0], addr...)
 		a.head = append(a.head, gap...)
-		out = append(out, above...)
-		return AppendEntry(out, a.head, names, comment)
+		return appendEntryLine(out, a.head, names[0], names[1:], comment) // if it were wrapped, no line would provide it
 	}
 	return out
 }

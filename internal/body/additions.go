@@ -50,15 +50,10 @@ func (a *additions) all() iter.Seq[int] {
 	}
 }
 
-// lines returns the line of an addition, and the lines above it that hold its comment if
-// that is too long to follow it.
-func (a *additions) lines(addition int) (above, line []byte) {
-	from := 0
-	if addition > 0 {
-		from = format.LineStop(a.text, a.Start(addition-1))
-	}
+// line returns the line of an addition.
+func (a *additions) line(addition int) []byte {
 	start := a.Start(addition)
-	return a.text[from:start], a.text[start:format.LineStop(a.text, start)]
+	return a.text[start:format.LineStop(a.text, start)]
 }
 
 // setAnchors chooses the anchors, leaving out the additions that skip selects.
@@ -129,7 +124,7 @@ func (a *additions) isSubsequence(addition int, names [][]byte) bool {
 
 // hasComment reports whether l has any comment that follows the names of addition.
 func (a *additions) hasComment(addition int, l *syntax.Line) bool {
-	_, line := a.lines(addition)
+	line := a.line(addition)
 	i := bytes.IndexByte(line, '#')
 	return i < 0 || bytes.Equal(syntax.TrimRight(line[i:]), syntax.TrimLeft(l.Rest))
 }

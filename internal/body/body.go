@@ -62,7 +62,7 @@ func appendLine(out []byte, l *syntax.Line) []byte {
 }
 
 // appendWithout appends the entry l, without the names that drop selects. If that is all of
-// them, it appends nothing. If the line is too long, it is wrapped.
+// them, it appends nothing. If the line is too long, it is wrapped as AppendEntry does.
 func appendWithout(out []byte, l *syntax.Line, drop syntax.Picker) []byte {
 	mark := ""
 	if l.Off {
@@ -78,7 +78,7 @@ func appendWithout(out []byte, l *syntax.Line, drop syntax.Picker) []byte {
 		var long syntax.Line
 		long.Scan(bytes.Clone(out[start:]))
 		head := mark + l.Addr().Unmap().String() + "\t"
-		return AppendEntry(out[:start], []byte(head), long.Names(), long.Comment())
+		return AppendEntry(out[:start], []byte(head), long.Names(), spaced(long.Comment()))
 	}
 	return append(out, '\n')
 }

@@ -95,16 +95,18 @@ func appendSplit(out []byte, l *syntax.Line, isOff syntax.Picker) []byte {
 	}
 	out = appendWithout(out, l, isOff)
 
-	start := len(out)
-	l.Text = bare // the comment stays with the enabled names
-	l.Off = true
-	out = appendWithout(out, l, func(addr netip.Addr, name []byte) bool { return !isOff(addr, name) })
+	isOn := func(addr netip.Addr, name []byte) bool { return !isOff(addr, name) }
 	note := slices.Concat([]byte(syntax.SplitNote), bytes.Join(l.Names(), []byte(" ")))
-	newline := len(out) - 1
-	if newline-start+len(note) > maxText {
-		return out
+	l.Off = true
+	commented := l.Text
+	l.Text = bare
+	part := appendWithout(nil, l, isOn)
+	newline := len(part) - 1
+	if newline+len(note) <= maxText {
+		return append(out, slices.Insert(part, newline, note...)...)
 	}
-	return slices.Insert(out, newline, note...)
+	l.Text = commented // without a note the parts are never joined, so each needs the comment
+	return appendWithout(out, l, isOn)
 }
 
 func contains(names [][]byte, name []byte) bool {

@@ -1,12 +1,8 @@
 package body
 
 import (
-	"bytes"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
-	"github.com/hostsfile/hostsfile/internal/format"
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
@@ -14,33 +10,21 @@ import (
 // entry wrap in the same way in every file.
 const maxText = syntax.MaxLine - len("\r\n")
 
-// AppendEntry appends as many lines as names need, each starting with head. The
-// comment follows the first line's names, or comes above them if it does not fit.
+// AppendEntry appends as many lines as names need. Each starts with head and ends with comment,
+// which is empty or starts with white space, so a tool that finds lines by a tag finds them all.
 //
 // Resolvers take the first name on a line for the canonical name of the others. So
 // every line starts with names[0], unless the next name is too long to fit after it.
 func AppendEntry[T syntax.Text](text, head []byte, names []T, comment []byte) []byte {
-	if bytes.HasPrefix(comment, []byte("#")) {
-		comment = slices.Concat([]byte(" "), comment) // some resolvers read "a#note" as a name
-	}
 	first, aliases := names[0], names[1:]
 	for {
-		n := fitting(len(head)+len(first), syntax.MaxNames-1, aliases)
-		if len(comment) > 0 && len(head)+len(first)+len(" ")+joinedSize(aliases[:n])+len(comment) > maxText {
-			text = appendComment(text, strings.TrimLeft(string(comment), syntax.Blanks))
-			comment = nil
+		used := len(head) + len(first)
+		n := fitting(used+len(comment), syntax.MaxNames-1, aliases)
+		if n == 0 { // more lines would not keep the comment whole
+			n = fitting(used, syntax.MaxNames-1, aliases)
 		}
-		text = append(text, head...)
-		text = append(text, first...)
-		for _, name := range aliases[:n] {
-			text = append(text, ' ')
-			text = append(text, name...)
-		}
-		text = append(text, comment...)
-		text = append(text, '\n')
-
+		text = appendEntryLine(text, head, first, aliases[:n], comment)
 		aliases = aliases[n:]
-		comment = nil
 		if len(aliases) == 0 {
 			return text
 		}
@@ -49,6 +33,21 @@ func AppendEntry[T syntax.Text](text, head []byte, names []T, comment []byte) []
 			first, aliases = aliases[0], aliases[1:]
 		}
 	}
+}
+
+// appendEntryLine appends one line, with as much of comment as fits. The rest is dropped,
+// because on a line of its own it would outlive the entry.
+func appendEntryLine[T syntax.Text](text, head []byte, first T, aliases []T, comment []byte) []byte {
+	start := len(text)
+	text = append(text, head...)
+	text = append(text, first...)
+	for _, name := range aliases {
+		text = append(text, ' ')
+		text = append(text, name...)
+	}
+	room := max(0, maxText-len(text[start:]))
+	text = append(text, truncate(comment, room)...)
+	return append(text, '\n')
 }
 
 // fitting returns how many of names fit on a line that has used bytes and room for
@@ -73,34 +72,23 @@ func joinedSize[T syntax.Text](names []T) int {
 	return size
 }
 
-// appendComment appends comment, which starts with "#", on lines of its own.
-func appendComment(text []byte, comment string) []byte {
-	for prefix := ""; comment != ""; prefix = "# " {
-		line, rest := cutComment(prefix, comment)
-		if hasMeaning(line) {
-			line, rest = cutComment(prefix+"#", comment)
-		}
-		text = append(text, line+"\n"...)
-		comment = rest
+// truncate returns at most size bytes of comment. It does not cut a UTF-8 character in two.
+func truncate(comment []byte, size int) []byte {
+	if len(comment) <= size {
+		return comment
 	}
-	return text
+	limit := max(0, size-utf8.UTFMax+1) // other encodings may have no start of a character at all
+	for size > limit && !utf8.RuneStart(comment[size]) {
+		size--
+	}
+	return syntax.TrimRight(comment[:size])
 }
 
-// cutComment returns a line that has prefix and as much of comment as fits, and the
-// rest of comment. It does not cut a UTF-8 character in two.
-func cutComment(prefix, comment string) (line, rest string) {
-	n := min(len(comment), maxText-len(prefix))
-	limit := n - utf8.UTFMax // other encodings may have no start of a character at all
-	for n < len(comment) && n > limit && !utf8.RuneStart(comment[n]) {
-		n--
+// spaced returns comment with one space before it, or nil if there is no comment.
+// Without the space, some resolvers would read "a#note" as a name.
+func spaced(comment []byte) []byte {
+	if len(comment) == 0 {
+		return nil
 	}
-	return strings.TrimRight(prefix+comment[:n], syntax.Blanks), comment[n:]
-}
-
-// hasMeaning reports whether a line that starts with "#" is more than a comment:
-// a marker, a free line or a disabled entry.
-func hasMeaning(comment string) bool {
-	var l syntax.Line
-	l.Scan([]byte(comment))
-	return format.IsOurs(l.Raw) || l.IsEntry()
+	return append([]byte(" "), syntax.TrimLeft(comment)...)
 }
