@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -191,6 +192,17 @@ func debris() {
 				old += fmt.Sprintf("2001:db8::%x db\n", i+n/2)
 			}
 			return from(blockOf("a", old), func() error { return second(f.Add(ctx, "a", entries)) })
+		}},
+		{"a grid of name pairs", func(n int) func() error {
+			var entries []hostsfile.Entry
+			side := int(math.Sqrt(float64(n)))
+			for i := range n {
+				names := []string{fmt.Sprint("a", i/side), fmt.Sprint("b", i%side)}
+				entries = append(entries, hostsfile.Entry{Addr: netip.IPv6Loopback(), Names: names})
+			}
+			old, err := hostsfile.Format(entries[:n-1])
+			check(err)
+			return from(blockOf("a", string(old)), func() error { return second(f.Add(ctx, "a", entries)) })
 		}},
 	} {
 		costs := measure(9, c.make(1000), c.make(10_000))

@@ -48,6 +48,19 @@ func TestWholeLists(t *testing.T) {
 	}
 }
 
+// Each name is in many entries, so Add has to tell them apart by their later names.
+func TestAddFindsEntriesInAGrid(t *testing.T) {
+	var specs []string
+	for i := range 125 {
+		specs = append(specs, fmt.Sprintf("::1 a%d b%d c%d", i/25, i/5%5, i%5))
+	}
+	all := strings.Join(specs, "\n") + "\n"
+	allButLast := strings.Join(specs[:124], "\n") + "\n"
+	const last = "::1 a4 a4 x b4 y c4\n"
+	checkEdit(t, withBlock(allButLast+last), withBlock(allButLast+last), nil, adding(specs...))
+	checkEdit(t, withBlock(allButLast+"::1 a4 c4 b4\n"), withBlock(all), nil, adding(specs...))
+}
+
 func TestWholeListConflicts(t *testing.T) {
 	problems := tk.Parse(t, tk.Base+list("192.0.2.1 ads-%d.test")+blockOf(list("0.0.0.0 ADS-%d.test."))).Problems()
 	tk.Same(t, len(problems), 2*listSize)

@@ -17,20 +17,25 @@ const (
 	repeated          // an earlier addition is the same
 	present           // the block already has it
 	written           // Add has written it
+	unused            // the name is not the last on its line, so its number is no addition
 )
 
 // An adder holds the state of Add. Only the additions are indexed, so each name in
 // the block needs a few lookups, however many additions there are.
 type adder struct {
-	additions
+	*syntax.NameSet        // the names of the additions
+	lines           []byte // their text
+
 	progress []progress      // for each addition
+	unique   *syntax.NameSet // the names of the additions that are not repeated
 	moving   *syntax.NameSet // the names of the additions that have to be written
 	resume   []int32         // for the first name of each kind, where nextPending has got to
 
-	// These are reused for each line.
-	addition syntax.Line
-	needed   [][]byte
-	head     []byte
+	// These are reused for each line of the block.
+	scanned syntax.Line          // an addition
+	sorted  []int                // the positions of the line's names, sorted by name
+	needed  [][]byte             // the names of the additions that the line provides
+	buf     [syntax.MaxLine]byte // for search
 }
 
 // Add adds the entries in lines, which AppendEntry has written, to a block. Afterwards,
@@ -41,24 +46,22 @@ type adder struct {
 // other lines. If that leaves a line with no names, the entry takes over the line's place,
 // spacing and comment.
 func Add(text, lines []byte) []byte {
-	a := &adder{additions: additions{NameSet: syntax.NamesIn(lines, (*syntax.Line).IsEnabled), text: lines}}
-	a.progress = make([]progress, a.Len())
-	a.markRepeats()
+	a := &adder{NameSet: syntax.NamesIn(lines, (*syntax.Line).IsEnabled), lines: lines}
+	a.setProgress()
 	if len(text) == 0 && !slices.Contains(a.progress, repeated) {
 		return lines
 	}
 
-	a.setAnchors(func(addition int) bool { return a.progress[addition] == repeated })
-	room := len(text) + len(lines) + len("\n")
+	a.unique = a.Only(func(i int) bool { return a.progress[a.of(i)] != repeated })
 	for l := range format.Lines(text) {
-		if !a.IsOn(l) {
-			continue
+		if a.IsOn(l) {
+			a.match(l)
 		}
-		for addition := range a.providedBy(l) {
-			if a.progress[addition] == pending {
-				room -= len(a.line(addition))
-			}
-			a.progress[addition] = present
+	}
+	room := len(text) + len("\n")
+	for addition, state := range a.progress {
+		if state == pending {
+			room += len(a.line(addition))
 		}
 	}
 
@@ -71,18 +74,22 @@ func Add(text, lines []byte) []byte {
 			out = appendLine(out, l)
 		}
 	}
-	for addition := range a.all() {
-		if a.progress[addition] == pending {
+	for addition, state := range a.progress {
+		if state == pending {
 			out = append(out, a.line(addition)...)
 		}
 	}
 	return out
 }
 
-func (a *adder) markRepeats() {
-	firstNames := a.Only(func(i int) bool { return a.of(i) == i })
-	for addition := range a.all() {
-		if next := firstNames.Next(syntax.SameLine, addition); next != syntax.None {
+// setProgress sets the initial value of a.progress.
+func (a *adder) setProgress() {
+	a.progress = make([]progress, a.Len())
+	lastNames := a.Only(a.IsLast)
+	for i := range a.Len() {
+		if !a.IsLast(i) {
+			a.progress[i] = unused
+		} else if next := lastNames.Next(syntax.SameStart, i); next != syntax.None {
 			a.progress[next] = repeated
 		}
 	}
@@ -90,12 +97,7 @@ func (a *adder) markRepeats() {
 
 // appendEdited appends what remains of l, or what replaces it.
 func (a *adder) appendEdited(out []byte, l *syntax.Line) []byte {
-	a.needed = a.needed[:0]
-	for addition := range a.providedBy(l) {
-		for i := addition; i < a.stop(addition); i++ {
-			a.needed = append(a.needed, a.Name(i))
-		}
-	}
+	a.match(l)
 	slices.SortFunc(a.needed, bytes.Compare)
 
 	loses := func(addr netip.Addr, name []byte) bool {
@@ -124,8 +126,9 @@ func (a *adder) appendInsteadOf(out []byte, l *syntax.Line) []byte {
 			continue
 		}
 		a.progress[addition] = written
-		a.addition.Scan(a.line(addition))
-		addr, names, comment := a.addition.Words[0], a.addition.Words[1:], a.addition.Rest
+		a.scanned.Scan(a.line(addition))
+		comment := a.scanned.Rest
+		addr, names, _ := bytes.Cut(bytes.TrimSuffix(a.scanned.Text, comment), []byte("\t"))
 		if len(comment) == 0 {
 			comment = l.Comment()
 		}
@@ -133,12 +136,14 @@ func (a *adder) appendInsteadOf(out []byte, l *syntax.Line) []byte {
 			comment = spaced(comment)
 		}
 		gap := l.Raw[l.Offset(l.Words[0])+len(l.Words[0]) : l.Offset(l.Words[1])]
-		if len(addr)+len(gap)+joinedSize(names)+len(comment) > maxText {
+		if len(addr)+len(gap)+len(names)+len(comment) > maxText {
 			gap, comment = []byte("\t"), spaced(comment)
 		}
-		a.head = append(a.head[:0], addr...)
-		a.head = append(a.head, gap...)
-		return appendEntryLine(out, a.head, names[0], names[1:], comment) // if it were wrapped, no line would provide it
+		start := len(out)
+		out = append(out, addr...)
+		out = append(out, gap...)
+		out = append(out, names...)
+		return endLine(out, start, comment) // if it were wrapped, no line would provide the addition
 	}
 	return out
 }

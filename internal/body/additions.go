@@ -3,7 +3,6 @@ package body
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"net/netip"
 	"slices"
 
@@ -12,119 +11,99 @@ import (
 )
 
 // An addition is an entry that Add has to provide. It is one line of text, as AppendEntry
-// writes it, and is identified by the number of its first name in that text.
-type additions struct {
-	*syntax.NameSet
-	text []byte
-
-	// anchors has the rarest name of each addition. Finding additions by their first
-	// names would take quadratic time if many of them shared one.
-	anchors *syntax.NameSet
-
-	sorted []int // the positions of a line's names, sorted by name; reused for each line
-}
+// writes it, and is identified by the number of its last name in that text.
+//
+// A line of the block provides an addition if it is enabled, and has the addition's address,
+// its names in the same order, and its comment if it has one. This file finds such additions.
 
 // of returns the addition that has name i.
-func (a *additions) of(i int) int {
-	for i > 0 && a.Start(i-1) == a.Start(i) {
-		i--
-	}
-	return i
-}
-
-// stop returns the number of the name that follows the names of addition.
-func (a *additions) stop(addition int) int {
-	i := addition + 1
-	for i < a.Len() && a.Start(i) == a.Start(addition) {
+func (a *adder) of(i int) int {
+	for !a.IsLast(i) {
 		i++
 	}
 	return i
 }
 
-// all yields each addition.
-func (a *additions) all() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for addition := 0; addition < a.Len() && yield(addition); {
-			addition = a.stop(addition)
-		}
-	}
-}
-
 // line returns the line of an addition.
-func (a *additions) line(addition int) []byte {
+func (a *adder) line(addition int) []byte {
 	start := a.Start(addition)
-	return a.text[start:format.LineStop(a.text, start)]
+	return a.lines[start:format.LineStop(a.lines, start)]
 }
 
-// setAnchors chooses the anchors, leaving out the additions that skip selects.
-func (a *additions) setAnchors(skip func(addition int) bool) {
-	firstCopy := func(i int) int { return a.First(syntax.SameName, netip.Addr{}, a.Name(i)) }
-	copies := make([]int32, a.Len()) // for each first copy, in the additions that have a choice
-	for addition := range a.all() {
-		stop := a.stop(addition)
-		for i := addition; i < stop && stop-addition > 1; i++ {
-			copies[firstCopy(i)]++
-		}
+// match marks the additions that l provides as present, and sets a.needed to their names.
+func (a *adder) match(l *syntax.Line) {
+	a.needed = a.needed[:0]
+	if !l.IsEnabled() {
+		return
 	}
-	isAnchor := make([]bool, a.Len())
-	for addition := range a.all() {
-		rarest := addition
-		for i := addition + 1; i < a.stop(addition); i++ {
-			if copies[firstCopy(i)] < copies[firstCopy(rarest)] {
-				rarest = i
-			}
-		}
-		isAnchor[rarest] = !skip(addition)
+	names := l.Names()
+	a.sorted = a.sorted[:0] // some tools put a whole list on one line, which is too long to scan
+	for position := range names {
+		a.sorted = append(a.sorted, position)
 	}
-	a.anchors = a.Only(func(i int) bool { return isAnchor[i] })
+	slices.SortFunc(a.sorted, func(p, q int) int { return compare(names[p], p, names[q], q) })
+
+	start := l.Addr().Unmap().AppendTo(a.buf[:0])
+	a.search(l, append(start, '\t'), 0)
 }
 
-// providedBy yields the additions that l already provides. Such a line is enabled, and has
-// the addition's address, its names in the same order, and its comment if it has one.
-func (a *additions) providedBy(l *syntax.Line) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		if l.Off {
+// search is match for the additions whose lines begin with start, and continue with names that
+// l has at position from or later. Looking for them by any single name would be slow if many
+// additions shared each name.
+func (a *adder) search(l *syntax.Line, start []byte, from int) {
+	names := l.Names()
+	for p := from; p < len(names); p++ {
+		if a.position(names, names[p], from) != p {
+			continue // an earlier copy of the name has been searched
+		}
+		longer := append(start, names[p]...)
+		if addition := a.unique.First(syntax.SameStart, netip.Addr{}, longer); addition != syntax.None {
+			a.try(addition, l)
+		}
+		if p == len(names)-1 {
 			return
 		}
-		names := l.Names()
-		a.sorted = a.sorted[:0] // some tools put a whole list on one line, which is too long to scan
-		for position := range names {
-			a.sorted = append(a.sorted, position)
-		}
-		slices.SortFunc(a.sorted, func(p, q int) int { return compare(names[p], p, names[q], q) })
 
-		for _, name := range names {
-			for i := a.anchors.First(syntax.SamePair, l.Addr(), name); i != syntax.None; i = a.anchors.Next(syntax.SamePair, i) {
-				addition := a.of(i)
-				if a.isSubsequence(addition, names) && a.hasComment(addition, l) && !yield(addition) {
-					return
-				}
-			}
+		// Try each addition that has more names, unless they outnumber the remaining names of l.
+		longer = append(longer, ' ')
+		i := a.unique.First(syntax.SameStart, netip.Addr{}, longer)
+		for rest := len(names[p+1:]); rest > 0 && i != syntax.None; rest-- {
+			a.try(a.of(i), l)
+			i = a.unique.Next(syntax.SameStart, i)
+		}
+		if i != syntax.None {
+			a.search(l, longer, p+1)
 		}
 	}
+}
+
+// try is match for one addition, which has the address of l.
+func (a *adder) try(addition int, l *syntax.Line) {
+	a.scanned.Scan(a.line(addition))
+	names, comment := a.scanned.Words[1:], syntax.TrimLeft(a.scanned.Rest)
+	p := -1
+	for _, name := range names {
+		p = a.position(l.Names(), name, p+1)
+		if p == syntax.None {
+			return
+		}
+	}
+	if len(comment) == 0 || bytes.Equal(comment, syntax.TrimLeft(l.Rest)) {
+		a.progress[addition] = present
+		a.needed = append(a.needed, names...)
+	}
+}
+
+// position returns the first position of name in names that is at least from, or syntax.None.
+func (a *adder) position(names [][]byte, name []byte, from int) int {
+	n, _ := slices.BinarySearchFunc(a.sorted, name, func(p int, name []byte) int { return compare(names[p], p, name, from) })
+	if n == len(a.sorted) || !bytes.Equal(names[a.sorted[n]], name) {
+		return syntax.None
+	}
+	return a.sorted[n]
 }
 
 // compare orders two names of a line by name, and then by their positions p and q.
 func compare(a []byte, p int, b []byte, q int) int {
 	return cmp.Or(bytes.Compare(a, b), cmp.Compare(p, q))
-}
-
-// isSubsequence reports whether names has the names of addition in the same order.
-func (a *additions) isSubsequence(addition int, names [][]byte) bool {
-	from := 0 // the first position that the next name may have
-	for i := addition; i < a.stop(addition); i++ {
-		n, _ := slices.BinarySearchFunc(a.sorted, a.Name(i), func(p int, name []byte) int { return compare(names[p], p, name, from) })
-		if n == len(a.sorted) || !bytes.Equal(names[a.sorted[n]], a.Name(i)) {
-			return false
-		}
-		from = a.sorted[n] + 1
-	}
-	return true
-}
-
-// hasComment reports whether l has any comment that follows the names of addition.
-func (a *additions) hasComment(addition int, l *syntax.Line) bool {
-	line := a.line(addition)
-	i := bytes.IndexByte(line, '#')
-	return i < 0 || bytes.Equal(syntax.TrimRight(line[i:]), syntax.TrimLeft(l.Rest))
 }

@@ -23,7 +23,15 @@ func AppendEntry[T syntax.Text](text, head []byte, names []T, comment []byte) []
 		if n == 0 { // more lines would not keep the comment whole
 			n = fitting(used, syntax.MaxNames-1, aliases)
 		}
-		text = appendEntryLine(text, head, first, aliases[:n], comment)
+		start := len(text)
+		text = append(text, head...)
+		text = append(text, first...)
+		for _, name := range aliases[:n] {
+			text = append(text, ' ')
+			text = append(text, name...)
+		}
+		text = endLine(text, start, comment)
+
 		aliases = aliases[n:]
 		if len(aliases) == 0 {
 			return text
@@ -33,21 +41,6 @@ func AppendEntry[T syntax.Text](text, head []byte, names []T, comment []byte) []
 			first, aliases = aliases[0], aliases[1:]
 		}
 	}
-}
-
-// appendEntryLine appends one line, with as much of comment as fits. The rest is dropped,
-// because on a line of its own it would outlive the entry.
-func appendEntryLine[T syntax.Text](text, head []byte, first T, aliases []T, comment []byte) []byte {
-	start := len(text)
-	text = append(text, head...)
-	text = append(text, first...)
-	for _, name := range aliases {
-		text = append(text, ' ')
-		text = append(text, name...)
-	}
-	room := max(0, maxText-len(text[start:]))
-	text = append(text, truncate(comment, room)...)
-	return append(text, '\n')
 }
 
 // fitting returns how many of names fit on a line that has used bytes and room for
@@ -63,32 +56,24 @@ func fitting[T syntax.Text](used, most int, names []T) int {
 	return most
 }
 
-// joinedSize returns the number of bytes in names, with a space between each two.
-func joinedSize[T syntax.Text](names []T) int {
-	size := len(names) - 1
-	for _, name := range names {
-		size += len(name)
+// endLine ends the line at text[start:] with as many whole characters of comment as fit. It
+// drops the rest, which on a line of its own would outlive the entry.
+func endLine(text []byte, start int, comment []byte) []byte {
+	room := max(0, maxText-len(text[start:]))
+	if len(comment) > room {
+		limit := max(0, room-utf8.UTFMax+1) // other encodings may have no start of a character at all
+		for room > limit && !utf8.RuneStart(comment[room]) {
+			room--
+		}
+		comment = syntax.TrimRight(comment[:room])
 	}
-	return size
+	text = append(text, comment...)
+	return append(text, '\n')
 }
 
-// truncate returns at most size bytes of comment. It does not cut a UTF-8 character in two.
-func truncate(comment []byte, size int) []byte {
-	if len(comment) <= size {
-		return comment
-	}
-	limit := max(0, size-utf8.UTFMax+1) // other encodings may have no start of a character at all
-	for size > limit && !utf8.RuneStart(comment[size]) {
-		size--
-	}
-	return syntax.TrimRight(comment[:size])
-}
-
-// spaced returns comment with one space before it, or nil if there is no comment.
-// Without the space, some resolvers would read "a#note" as a name.
+// spaced returns comment, unless it is empty, with one space before it. Without the space,
+// some resolvers would read "a#note" as a name.
 func spaced(comment []byte) []byte {
-	if len(comment) == 0 {
-		return nil
-	}
-	return append([]byte(" "), syntax.TrimLeft(comment)...)
+	comment = append([]byte(" "), syntax.TrimLeft(comment)...)
+	return syntax.TrimRight(comment)
 }

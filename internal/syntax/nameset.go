@@ -17,7 +17,7 @@ const (
 	SameFamily                   // the family of their addresses
 	SameAddr                     // their addresses, where an IPv4-mapped one equals the plain one
 	SamePair                     // both SameSpelling and SameAddr
-	SameLine                     // the text of their lines, apart from comments; only Next accepts this
+	SameStart                    // their lines as far as the names, and whether more names follow; see First
 	likenesses                   // the number of these constants
 )
 
@@ -122,9 +122,12 @@ func (s *NameSet) Addr(i int) netip.Addr {
 // Start returns the offset of the address of name i, which identifies its line.
 func (s *NameSet) Start(i int) int { return int(s.refs[i].addr) }
 
+// IsLast reports whether name i is the last on its line.
+func (s *NameSet) IsLast(i int) bool { return i+1 == s.Len() || s.Start(i+1) != s.Start(i) }
+
 // appendKey appends to key the bytes that are equal for the names that are like name.
 func (like Likeness) appendKey(key []byte, addr netip.Addr, name []byte) []byte {
-	if like == SameSpelling || like == SamePair {
+	if like == SameSpelling || like == SamePair || like == SameStart {
 		key = append(key, name...)
 	} else {
 		key = appendNameKey(key, name)
@@ -144,10 +147,12 @@ func (s *NameSet) key(buf []byte, like Likeness, i int) []byte {
 	switch like {
 	case SameName, SameSpelling: // these need no address, so do not parse it
 		return like.appendKey(buf[:0], netip.Addr{}, s.Name(i))
-	case SameLine:
-		line, _, _ := bytes.Cut(s.text[s.Start(i):], []byte("\n"))
-		line, _, _ = bytes.Cut(line, []byte("#"))
-		return append(buf[:0], TrimRight(line)...)
+	case SameStart:
+		stop := int(s.refs[i].name) + len(s.Name(i))
+		if !s.IsLast(i) {
+			stop += len(" ")
+		}
+		return like.appendKey(buf[:0], netip.Addr{}, s.text[s.Start(i):stop])
 	}
 	return like.appendKey(buf[:0], s.Addr(i), s.Name(i))
 }
@@ -180,6 +185,9 @@ func (s *NameSet) table(like Likeness) *table {
 }
 
 // First returns the number of the first name that is like name, or None.
+//
+// For SameStart, addr is ignored, and name is the start of a line: from the address to the end
+// of a name, with the next byte too if the line has more names.
 func (s *NameSet) First(like Likeness, addr netip.Addr, name []byte) int {
 	if s.Len() == 0 {
 		return None
