@@ -2,6 +2,7 @@ package hostsfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -124,15 +125,14 @@ func (e Entry) invalid(i int, cause error) error {
 // check returns an error if e cannot be written to a hosts file. It accepts the
 // names and zones in known.
 func (e Entry) check(known vocabulary) error {
-	zone := e.Addr.Zone()
-	badZone := len(zone) > maxZone || syntax.BadByte(zone) >= 0
+	zoneErr := checkZone(e.Addr.Zone())
 	switch {
 	case !e.Addr.IsValid():
 		return errors.New("no address")
 	case len(e.Names) == 0:
 		return errors.New("no name for the address")
-	case badZone && !known.has("%"+zone):
-		return fmt.Errorf("zone %s is not an interface name", syntax.Quote(zone))
+	case zoneErr != nil && !known.has("%"+e.Addr.Zone()):
+		return zoneErr
 	case strings.ContainsAny(e.Comment, notInComment):
 		return fmt.Errorf("comment %s is not one line of text", syntax.Quote(e.Comment))
 	}
@@ -143,6 +143,14 @@ func (e Entry) check(known vocabulary) error {
 			}
 			return err
 		}
+	}
+	return nil
+}
+
+// checkZone returns an error if zone, the part of an address after "%", cannot be written.
+func checkZone(zone string) error {
+	if len(zone) > maxZone || syntax.BadByte(zone) >= 0 {
+		return fmt.Errorf("zone %s is not an interface name", syntax.Quote(zone))
 	}
 	return nil
 }
@@ -210,25 +218,32 @@ func appendEntries(entries []Entry, text []byte, keep func(*syntax.Line) bool) [
 // names are sorted with duplicates removed, and an address with no names is
 // skipped.
 //
-// FromAddrMap does not modify the map. If an address or a name is invalid, it
-// returns an error that matches [ErrInvalid].
+// FromAddrMap leaves out each invalid name, and the names of each invalid address.
+// It then returns the other entries together with an error that matches [ErrInvalid],
+// so a caller can log the error and continue. But if no entries remain, do not pass
+// them to [Update], which would remove the block. FromAddrMap does not modify the map.
 func FromAddrMap(names map[string][]string) ([]Entry, error) {
 	var entries []Entry
+	var faults []error
 	for _, key := range slices.Sorted(maps.Keys(names)) {
-		if len(names[key]) == 0 {
-			continue
+		addr, addrErr := netip.ParseAddr(key)
+		if addrErr != nil {
+			addrErr = errors.New("not an IP address")
 		}
-		addr, err := netip.ParseAddr(key)
-		if err != nil {
-			return nil, fmt.Errorf("%w: key %s is not an IP address", ErrInvalid, syntax.Quote(key))
+		e := Entry{Addr: addr.Unmap()}
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names[key]))) {
+			if err := cmp.Or(addrErr, checkZone(addr.Zone()), syntax.CheckName(name)); err != nil {
+				faults = append(faults, fmt.Errorf("key %s: %v", syntax.Quote(key), err))
+			} else {
+				e.Names = append(e.Names, name)
+			}
 		}
-		sorted := slices.Sorted(slices.Values(names[key]))
-		entries = append(entries, Entry{Addr: addr.Unmap(), Names: slices.Compact(sorted)})
+		if e.Names != nil {
+			entries = append(entries, e)
+		}
 	}
-	for i, e := range entries {
-		if err := e.check(nil); err != nil {
-			return nil, e.invalid(i, err)
-		}
+	if faults != nil {
+		return entries, fmt.Errorf("%w: %v (invalid records: %d)", ErrInvalid, faults[0], len(faults))
 	}
 	return entries, nil
 }

@@ -1,7 +1,6 @@
 package hostsfile
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -17,19 +16,19 @@ import (
 type selection struct {
 	addrs          map[netip.Addr]bool
 	names, entries *syntax.NameSet
-	patterns       []string // the names that contain "*" or "?"
+	suspects       []string // the words that are not valid names, addresses or entries
 	isEmpty        bool
 }
 
-// parseSelection returns the selection of args. It accepts an invalid name, since a block
-// that was edited by hand can contain one, unless no file can contain that name.
+// parseSelection returns the selection of args. It accepts an invalid word, since a block
+// that was edited by hand can contain one, and leaves that for checkPatterns.
 func parseSelection(args []string) (*selection, error) {
 	size := 0
 	for _, arg := range args {
 		size += len(arg) + len("\n")
 	}
 	if size > format.MaxSize {
-		return nil, invalid(errors.New("the names do not fit in a hosts file"))
+		return nil, fmt.Errorf("%w: the names do not fit in a hosts file", ErrInvalid)
 	}
 
 	s := &selection{addrs: map[netip.Addr]bool{}, isEmpty: len(args) == 0}
@@ -37,33 +36,45 @@ func parseSelection(args []string) (*selection, error) {
 	entries := make([]byte, 0, size)
 	var parser specParser
 	for _, arg := range args {
-		isWord := arg != "" && !strings.ContainsAny(arg, syntax.Blanks+"\n#")
-		var e Entry
-		var err error
-		if !isWord || strings.ContainsAny(arg, ":=") {
-			e, err = parser.parse([]byte(arg))
+		e, err := parseSelector(&parser, arg)
+		if err != nil && !isWord(arg) {
+			return nil, invalid(err)
+		}
+		if err != nil {
+			s.suspects = append(s.suspects, arg)
 		}
 		switch {
-		case isWord && syntax.IsAddr(arg):
-			s.addrs[netip.MustParseAddr(arg).Unmap()] = true
 		case e.Names != nil:
 			entries = Entry{Addr: e.Addr, Names: e.Names}.append(entries)
-		case isWord:
+		case e.Addr.IsValid():
+			s.addrs[e.Addr.Unmap()] = true
+		default:
 			names = append(names, arg...)
 			names = append(names, '\n')
-			if strings.ContainsAny(arg, "*?") {
-				s.patterns = append(s.patterns, arg)
-			}
-		case slices.ContainsFunc(strings.Fields(arg), syntax.IsAddr):
-			return nil, invalid(err)
-		default:
-			return nil, CheckName(arg)
 		}
 	}
 	s.names = syntax.BareNames(names)
 	s.entries = syntax.NamesIn(entries, (*syntax.Line).IsEnabled)
 	return s, nil
 }
+
+// parseSelector returns the entry or the lone address in arg, or the zero Entry for a name.
+// If arg is not valid, the error is for the form that it most resembles.
+func parseSelector(p *specParser, arg string) (Entry, error) {
+	switch {
+	case syntax.IsAddr(arg):
+		addr := netip.MustParseAddr(arg)
+		return Entry{Addr: addr}, checkZone(addr.Zone()) // or "fe80::1%eth0/64" would pass
+	case strings.ContainsAny(arg, ":="), !isWord(arg) && slices.ContainsFunc(strings.Fields(arg), syntax.IsAddr):
+		return p.parse([]byte(arg))
+	case strings.ContainsAny(arg, "*?"):
+		return Entry{}, fmt.Errorf("%s is a pattern, and patterns are not supported: list each name", syntax.Quote(arg))
+	}
+	return Entry{}, syntax.CheckName(arg)
+}
+
+// isWord reports whether text could be one word of an entry in a file.
+func isWord(text string) bool { return text != "" && !strings.ContainsAny(text, syntax.Blanks+"\n#") }
 
 // has reports whether name is selected at addr.
 func (s *selection) has(addr netip.Addr, name []byte) bool {
@@ -84,15 +95,17 @@ func (s *selection) hasByName(addr netip.Addr, name []byte) bool {
 	return s.names.Has(syntax.SameName, addr, name) || s.entries.Has(syntax.SameAddr, addr, name)
 }
 
-// checkPatterns fails if a name looks like a pattern and is not literally in the owner's lines.
+// checkPatterns fails if an invalid word, such as a pattern or a mistyped entry, is not literally
+// in the owner's entries. It would select nothing, and the call would seem to have worked.
 func (s *selection) checkPatterns(current format.Layout) error {
-	if s.patterns == nil {
+	if s.suspects == nil {
 		return nil
 	}
 	names := syntax.NamesIn(current.Text(), (*syntax.Line).IsEntry)
-	for _, pattern := range s.patterns {
-		if !names.Has(syntax.SameName, netip.Addr{}, []byte(pattern)) {
-			return fmt.Errorf("%w: %s is a pattern, and patterns are not supported: list each name", ErrInvalid, syntax.Quote(pattern))
+	for _, word := range s.suspects {
+		if !names.Has(syntax.SameName, netip.Addr{}, []byte(word)) {
+			_, err := parseSelector(new(specParser), word)
+			return invalid(err)
 		}
 	}
 	return nil

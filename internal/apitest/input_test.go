@@ -2,6 +2,7 @@ package apitest
 
 import (
 	"encoding/binary"
+	"fmt"
 	"net/netip"
 	"os"
 	"runtime"
@@ -205,9 +206,32 @@ func TestFromAddrMap(t *testing.T) {
 	tk.Must(t, err)
 	tk.Same(t, tk.Lines(entries), "10.0.0.1\td\n10.0.0.10\tc\n10.0.0.2\ta b\n")
 	tk.Same(t, names["10.0.0.2"], []string{"b", "a", "b"})
+}
 
-	_, err = hostsfile.FromAddrMap(map[string][]string{"db": {"10.0.0.1"}})
-	tk.WantError(t, err, hostsfile.ErrInvalid, `"db"`)
-	_, err = hostsfile.FromAddrMap(map[string][]string{"10.0.0.1": {"a b"}})
-	tk.WantError(t, err, hostsfile.ErrInvalid, `"a b"`)
+func TestFromAddrMapSkipsBadRecords(t *testing.T) {
+	for _, c := range []struct{ key, name, cause string }{
+		{"db", "10.0.0.1", `key "db": not an IP address`},
+		{"10.0.0.1", "a b", `key "10.0.0.1": name "a b"`},
+		{"10.0.0.2", "", "empty"},
+		{"fe80::1%a\n::1 b", "db", "zone"},
+	} {
+		names := map[string][]string{"10.0.0.1": {"z", "a"}, "unused": nil}
+		names[c.key] = append(names[c.key], c.name)
+		entries, err := hostsfile.FromAddrMap(names)
+		tk.WantError(t, err, hostsfile.ErrInvalid, c.cause)
+		tk.Same(t, entries, tk.Specs("10.0.0.1 a z"))
+	}
+}
+
+func TestFromAddrMapKeepsItsErrorShort(t *testing.T) {
+	names := map[string][]string{}
+	for i := range 1000 {
+		names[fmt.Sprint("::", i)] = []string{strings.Repeat("\n", 1000)}
+	}
+	entries, err := hostsfile.FromAddrMap(names)
+	tk.Same(t, entries, nil)
+	tk.WantError(t, err, hostsfile.ErrInvalid, `key "::0"`, "invalid records: 1000")
+	if len(err.Error()) > 300 || strings.Contains(err.Error(), "\n") {
+		t.Errorf("the error is not one short line: %q", err)
+	}
 }

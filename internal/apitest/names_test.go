@@ -90,7 +90,6 @@ func TestDelete(t *testing.T) {
 		"last name":       {"# c\n::1 web\n", "web", ""},
 		"only a comment":  {"# ::1 web\n", "web", "# ::1 web\n"},
 		"address":         {"::1 a b\n::2 a\n#off 0::1 c\n", "0:0::1", "::2 a\n"},
-		"invalid name":    {"::1 bjørn web\n", "bjørn x@y", "::1 web\n"},
 		"nothing to find": {"", "web", ""},
 		"no names":        {"::1 web\n", "", "::1 web\n"},
 	} {

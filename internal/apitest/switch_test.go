@@ -50,7 +50,6 @@ func TestSwitchesAndEntries(t *testing.T) {
 		"delete an entry":     {"::1 a b c\n::2 a\n#off ::1 A\n", "::1 b\n::2 a\n", deleting("::1 a c")},
 		"other forms":         {"192.0.2.1 a b c\n", "192.0.2.1 c\n", deleting("a:192.0.2.1", "b=::ffff:192.0.2.1", "c=192.0.2.2")},
 		"address with a zone": {"fe80::1%eth0 a b\nfe80::1%eth1 a\n", "fe80::1%eth0 b\nfe80::1%eth1 a\n", deleting("fe80::1%eth0 a")},
-		"odd name with colon": {"::1 a a:b\n", "::1 a\n", deleting("a:b")},
 
 		"a space stays before a comment": {"::1 a b#note\n", "::1 a #note\n", deleting("b")},
 		"no disabled entry from comment": {"::1 a " + trap + "\n", "#off ::1\ta " + trap[:498] + "\n", disabling()},
@@ -106,15 +105,39 @@ func singleSpaced(text string) string {
 }
 
 func TestSelectionsRefuseBadInput(t *testing.T) {
-	f := tk.File(t, withBlock("::1 web\n#off ::2 web\n"), false)
-	tk.Untouched(t, f.Path, func() {
-		for arg, cause := range map[string]string{
-			"*.test": "patterns", "": "empty", "web ::1": "swapped", "::1 web\n::2 web": "more than one line", "::1 *.test": "pattern",
-		} {
-			for _, method := range []namesMethod{f.Delete, f.Disable, f.Enable} {
-				_, err := method(ctx, "a", "web", arg)
-				tk.WantError(t, err, hostsfile.ErrInvalid, cause)
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := tk.File(t, "::3 a,b\n"+blockOf("::1 web # web..\n#off ::2 web\n"), inPlace)
+		tk.Untouched(t, f.Path, func() {
+			for arg, cause := range map[string]string{
+				"*.test": "patterns", "we?": "patterns", "": "empty", "web ::1": "swapped", "::1 web\n::2 web": "more than one line",
+				"::1 *.test": "pattern", "127.1.27.0/24": "'/'", "fd00::/8": "IPv6", "fe80::1%eth0/64": "zone", "192.0.2.300": "mistyped",
+				"db=192.0.2": `"192.0.2" is not an IP address`, "db=": "not an IP address", "::1=web": "swapped", "192.0.2.1:80": "swapped",
+				"a,b": "','", "a;b": "';'", "web..": "empty label", "web\u200b": "zero-width", "https://web": "not an IP address",
+			} {
+				for _, method := range []namesMethod{f.Delete, f.Disable, f.Enable} {
+					_, err := method(ctx, "a", "web", arg)
+					tk.WantError(t, err, hostsfile.ErrInvalid, cause)
+				}
 			}
+		})
+	})
+}
+
+func TestInvalidNameInTheBlockCanBeSelected(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for _, name := range []string{"*.test", "bjørn", "a:b", "db=192.0.2", "10.0.0.0/8"} {
+			f := tk.File(t, blockOf("::1 "+name+"\n::2 web\n"), inPlace)
+			mustChange(t, f.Disable, []string{name})
+			tk.WantCompact(t, f.Path, blockOf("#off ::1 "+name+"\n::2 web\n"))
+			mustChange(t, f.Enable, []string{name})
+			tk.WantCompact(t, f.Path, blockOf("::1 "+name+"\n::2 web\n"))
+			mustChange(t, f.Delete, []string{name})
+			tk.WantCompact(t, f.Path, blockOf("::2 web\n"))
+
+			f = tk.File(t, tk.Base+"::1 "+name+"\n", inPlace)
+			f.Adopt = &hostsfile.Adopt{GivenNames: true}
+			mustChange(t, f.Delete, []string{name})
+			tk.WantCompact(t, f.Path, tk.Base)
 		}
 	})
 }

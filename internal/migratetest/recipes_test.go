@@ -223,7 +223,11 @@ func TestKubefwd(t *testing.T) {
 				tr.write(removeName(tr.read(), name))
 			} else {
 				adopt := hostsfile.Adopt{Name: named(name), SameNames: sameNames}
-				tr.commit(tr.adopting(&adopt).Delete(ctx, owner, name))
+				result, err := tr.adopting(&adopt).Delete(ctx, owner, name)
+				isAbsent := errors.Is(err, hostsfile.ErrInvalid) && hostsfile.CheckName(name) != nil
+				if !isAbsent {
+					tr.commit(result, err)
+				}
 			}
 			filtered := !old && checkNames && hostsfile.CheckName(name) != nil
 			if filtered || tr.IntN(3) == 0 {
