@@ -127,11 +127,19 @@ func ExampleFile_UpdateText_profiles() {
 // BeforeWrite keeps a backup of the content that a change replaces. It runs for each
 // call that writes, so the backup undoes only the last such call.
 func ExampleFile_beforeWrite() {
-	path, show := demoFile("127.0.0.1 localhost\n")
+	path, show := demoFile("")
 	defer show()
+	if err := os.Remove(path); err != nil { // start with no file and no backup
+		log.Fatal(err)
+	}
 
-	file := hostsfile.File{Path: path}
+	file := hostsfile.File{Path: path, Initial: []byte("127.0.0.1 localhost\n")}
 	file.BeforeWrite = func(before []byte) error {
+		if before == nil {
+			// The file is missing, so there is nothing to save. Its directory is
+			// locked in its place, and WriteFile would wait for that lock.
+			return nil
+		}
 		// Unlike os.WriteFile, this WriteFile syncs, so the backup is on disk first.
 		return hostsfile.WriteFile(path+".bak", before, 0o644)
 	}
@@ -139,8 +147,9 @@ func ExampleFile_beforeWrite() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for range 2 { // the second call changes nothing, so it keeps the backup
-		if _, err := file.Add(context.Background(), "myapp", entries); err != nil {
+	// The first call creates the file. The last changes nothing, so it keeps the backup.
+	for _, list := range [][]hostsfile.Entry{nil, entries, entries} {
+		if _, err := file.Add(context.Background(), "myapp", list); err != nil {
 			log.Fatal(err)
 		}
 	}

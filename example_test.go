@@ -148,52 +148,55 @@ func ExampleFile_Update() {
 // ticker only when the first records have arrived, because an update with no
 // entries removes the block.
 //
-// One invalid name makes the whole update fail, on every tick. So if the records
-// come from users or peers, leave out the invalid ones. Also leave out names outside
-// your own domain, or a peer could redirect localhost or any other name.
+// If the records come from users or peers, leave out names outside your own domain, or
+// a peer could redirect localhost or any other name. FromAddrMap leaves out invalid
+// records, which would make every update fail.
 func ExampleFile_Update_ticker() {
 	const base = "127.0.0.1 localhost\n"
 	path, show := demoFile(base)
 	defer show()
 
-	records := []struct {
-		name string
-		addr netip.Addr
-	}{
-		{"api.internal", netip.MustParseAddr("10.0.0.1")},
-		{"*.apps.internal", netip.MustParseAddr("10.0.0.2")},
-		{"localhost", netip.MustParseAddr("10.0.0.3")},
-	}
-	var entries []hostsfile.Entry
-	for _, r := range records {
-		isOurs := strings.HasSuffix(r.name, ".internal")
-		if !isOurs || hostsfile.CheckName(r.name) != nil {
-			fmt.Println("skipping", r.name)
-			continue
+	type record struct{ name, addr string }
+	publish := func(records []record) {
+		names := map[string][]string{}
+		for _, r := range records {
+			if strings.HasSuffix(r.name, ".internal") {
+				names[r.addr] = append(names[r.addr], r.name)
+			}
 		}
-		entries = append(entries, hostsfile.Entry{Addr: r.addr, Names: []string{r.name}})
+		entries, err := hostsfile.FromAddrMap(names)
+		if err != nil {
+			fmt.Println(err)
+		}
+		if len(entries) == 0 && len(records) > 0 {
+			return // every record is bad, and Update would remove the block
+		}
+		// The next tick tries again. Do not exit, even for ErrDetached: this
+		// container still sees the change, and a restart may not help.
+		if err := hostsfile.Update(path, "controller", entries); err != nil {
+			fmt.Println(err)
+		}
 	}
 
+	records := []record{{"api.internal", "10.0.0.1"}, {"localhost", "10.0.0.3"}}
 	ticker := time.NewTicker(time.Millisecond) // in a real program, a few seconds
 	defer ticker.Stop()
 	for tick := range 3 { // in a real program, until it shuts down
-		if tick == 2 { // another program overwrites the file
+		switch tick {
+		case 1: // another program overwrites the file, and a bad record arrives
 			if err := os.WriteFile(path, []byte(base), 0o644); err != nil {
 				log.Fatal(err)
 			}
+			records = append(records, record{"*.internal", "10.0.0.1"})
+		case 2: // only bad records are left
+			records = []record{{"api.internal", "pending"}}
 		}
-		err := hostsfile.Update(path, "controller", entries)
-		if errors.Is(err, hostsfile.ErrDetached) {
-			log.Fatal(err) // only a restarted container mounts the host's new file
-		}
-		if err != nil {
-			log.Print(err) // the next tick tries again
-		}
+		publish(records)
 		<-ticker.C
 	}
 	// Output:
-	// skipping *.apps.internal
-	// skipping localhost
+	// invalid input: key "10.0.0.1": name "*.internal" is a pattern: a hosts file has no wildcards (invalid records: 1)
+	// invalid input: key "pending": not an IP address (invalid records: 1)
 	// 127.0.0.1 localhost
 	// # Begin host entries managed by controller - do not edit
 	// 10.0.0.1	api.internal
@@ -360,7 +363,10 @@ func ExampleFile_entrypoint() {
 		log.Fatal(err)
 	}
 	file := hostsfile.File{Path: path, Adopt: &hostsfile.Adopt{SameNames: true}}
-	if _, err := file.Update(context.Background(), "entrypoint", entries); err != nil {
+	_, err = file.Update(context.Background(), "entrypoint", entries)
+	if errors.Is(err, hostsfile.ErrDetached) {
+		log.Print(err) // this container does see the entries
+	} else if err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -671,38 +677,6 @@ func ExampleParseEntries() {
 	// db#1:192.0.2.5 is invalid: true
 	// 42:192.0.2.5 is invalid: true
 	// fd00:192.0.2.5 is invalid: true
-}
-
-// This example does the work of etcd-manager's update function. It reuses the block
-// that an older release of etcd-manager wrote, and keeps a person's line for one of
-// the same names, as that release does.
-func ExampleFromAddrMap() {
-	path, show := demoFile(`127.0.0.1 localhost
-2001:db8::1 api.internal
-# Begin host entries managed by etcd-manager[etcd] - do not edit
-10.0.0.9	etcd-a.internal
-# End host entries managed by etcd-manager[etcd]
-`)
-	defer show()
-
-	entries, err := hostsfile.FromAddrMap(map[string][]string{
-		"10.0.0.2": {"etcd-b.internal"},
-		"10.0.0.1": {"etcd-a.internal", "api.internal"},
-		"10.0.0.3": nil,
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := hostsfile.Update(path, "etcd-manager[etcd]", entries); err != nil {
-		log.Fatal(err)
-	}
-	// Output:
-	// 127.0.0.1 localhost
-	// 2001:db8::1 api.internal
-	// # Begin host entries managed by etcd-manager[etcd] - do not edit
-	// 10.0.0.1	api.internal etcd-a.internal
-	// 10.0.0.2	etcd-b.internal
-	// # End host entries managed by etcd-manager[etcd]
 }
 
 // Code that used to run between os.ReadFile and os.WriteFile moves into the callback.
