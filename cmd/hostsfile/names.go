@@ -96,7 +96,7 @@ func checkEntryIsQuoted(args []string) error {
 func checkPresent(owner string, args []string, data []byte) error {
 	missing := make(map[string]string, len(args)) // from "NAME", "ADDRESS" or "ADDRESS NAME" to its spelling in args
 	for _, arg := range args {
-		if hostsfile.CheckName(arg) == nil { // much faster than a failure to parse
+		if !strings.ContainsAny(arg, " \t\v\f\r:=") { // a name, or an IPv4 address, which has only one spelling
 			missing[nameKey(arg)] = arg
 		} else if isAddr(arg) {
 			missing[netip.MustParseAddr(arg).Unmap().String()] = arg
