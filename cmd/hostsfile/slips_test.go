@@ -38,7 +38,7 @@ func TestSlipsChangeNothing(t *testing.T) {
 		{args: "delete|a|x|\u2013dry-run", code: 2, stderr: "typographic dash; type -dry-run"},
 		{args: "disable|a|x|\u2014file=other", code: 2, stderr: "type -file"},
 		{args: "delete|a|\u2212\u2212dry-run|x", code: 2, stderr: "type -dry-run"},
-		{args: "delete|a|\u2013y|file|--|\u2013all", stderr: "not in the block"},
+		{args: "delete|a|\u2013y|file|--|\u2013all", code: 1, stderr: "not ASCII"},
 		{args: "remove|a|-adopt-tag|# one|-adopt-tag|# two", code: 2, stderr: "only one comment"},
 		{args: "remove|b|-adopt-tag|# one|-adopt-tag|# one", stderr: "has no block"},
 		{args: "remove|a|-quiet|-backup|-old", after: tk.Base},
