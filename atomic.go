@@ -34,33 +34,36 @@ func canRename(file *os.File, target string) (bool, error) {
 // replace writes parts to a temporary file and renames that over the locked file.
 // It reports whether the file was changed. If the system does not allow the
 // rename, replace returns false and no error.
-func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
-	t, err := newTempFile(l.target, true, parts, renameio.WithStaticPermissions(0o600))
+func (a *attempt) replace(parts [][]byte) (changed bool, err error) {
+	t, err := newTempFile(a.target, true, parts, renameio.WithStaticPermissions(0o600))
 	if err != nil {
 		return false, unlessRefused(err)
 	}
 	defer t.close()
-	if err := sys.CopyMetadata(t.File, l.file); err != nil {
+	if err := sys.CopyMetadata(t.File, a.file); err != nil {
 		return false, unlessRefused(err)
 	}
-	if err := sys.AdvanceMtime(t.File, l.info.ModTime()); err != nil {
+	if err := sys.AdvanceMtime(t.File, a.info.ModTime()); err != nil {
 		return false, unlessRefused(err)
 	}
 	// Without a sync, a power cut could keep the rename and lose the content.
 	if err := t.sync(); err != nil {
 		return false, err
 	}
+	if err := a.approve(); err != nil {
+		return false, err
+	}
 	// A rename needs no write access to the file, but it must respect the file's
 	// mode, so open the file for writing to check. Closing it makes watchers read
 	// the file again. Doing this just before the rename, and not before the slow
 	// sync, makes it likely that they read the new content.
-	probe, err := l.openToWrite(os.O_WRONLY)
+	probe, err := a.openToWrite(os.O_WRONLY)
 	if err != nil {
 		return false, err
 	}
 	sys.CloseWriter(probe)
 
-	changed, err = t.swap(l.path, l.file, l.info)
+	changed, err = t.swap(a.Path, a.file, a.info)
 	if !changed {
 		return false, unlessRefused(err)
 	}
@@ -70,21 +73,20 @@ func (l *lockedFile) replace(parts [][]byte) (changed bool, err error) {
 	// Release the old file's lock now, while we still hold the new file's, so that
 	// waiting processes have time to queue for the new one. Otherwise this
 	// process's next update could get ahead of them every time.
-	l.held.Unlock()
+	a.held.Unlock()
 	return true, t.finish()
 }
 
 // create creates the missing file with the content in parts, and reports whether
-// it did. No reader sees the file incomplete. If usePerm is set, the file gets
-// perm (before umask), and otherwise newFileMode.
-func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (changed bool, err error) {
+// it did. No reader sees the file incomplete.
+func (a *attempt) create(parts [][]byte) (changed bool, err error) {
 	mode := renameio.WithStaticPermissions(newFileMode)
-	if usePerm {
-		mode = renameio.WithPermissions(perm)
+	if a.usePerm {
+		mode = renameio.WithPermissions(a.perm)
 	}
-	changed, err = createByLink(l.target, true, parts, mode)
+	changed, err = createByLink(a.target, true, parts, mode)
 	if !changed && sys.IsRefusal(err) { // the private directory is in use, or a sandbox forbids links out of it
-		return createByLink(l.target, false, parts, mode)
+		return createByLink(a.target, false, parts, mode)
 	}
 	return changed, err
 }

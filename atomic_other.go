@@ -13,21 +13,21 @@ import (
 )
 
 // Windows cannot rename over an open file, and holding the lock keeps the file open.
-func canRename(*os.File, string) (bool, error)       { return false, nil }
-func (l *lockedFile) replace([][]byte) (bool, error) { return false, nil }
+func canRename(*os.File, string) (bool, error)    { return false, nil }
+func (a *attempt) replace([][]byte) (bool, error) { return false, nil }
 
 // removeLeftovers does nothing. Directories cannot be locked here, so a temporary
 // file may belong to a process that is still running create.
 func removeLeftovers(string) error { return nil }
 
 // create creates the missing file with the content in parts, and reports whether
-// it did. No reader sees the file incomplete. If usePerm is set, the file gets
-// perm, and otherwise newFileMode.
-func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (changed bool, err error) {
-	if !usePerm {
-		perm = newFileMode
+// it did. No reader sees the file incomplete.
+func (a *attempt) create(parts [][]byte) (changed bool, err error) {
+	perm := fs.FileMode(newFileMode)
+	if a.usePerm {
+		perm = a.perm
 	}
-	f, err := os.CreateTemp(sys.Dir(l.target), "."+filepath.Base(l.target)+".hostsfile-tmp")
+	f, err := os.CreateTemp(sys.Dir(a.target), "."+filepath.Base(a.target)+".hostsfile-tmp")
 	if err != nil {
 		return false, err
 	}
@@ -39,7 +39,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (cha
 	if err := errors.Join(writeErr, chmodErr, syncErr, closeErr); err != nil {
 		return false, err
 	}
-	err = retryWhileBusy(l.ctx, func() error { return sys.MoveNew(f.Name(), l.target) })
+	err = a.retryWhileBusy(func() error { return sys.MoveNew(f.Name(), a.target) })
 	if errors.Is(err, fs.ErrExist) {
 		return false, interference.Early
 	}
@@ -47,7 +47,7 @@ func (l *lockedFile) create(parts [][]byte, perm fs.FileMode, usePerm bool) (cha
 		return false, err
 	}
 	// The file system may have reported a move that it did not make.
-	if _, err := os.Stat(l.target); err != nil {
+	if _, err := os.Stat(a.target); err != nil {
 		return false, err
 	}
 	return true, nil

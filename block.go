@@ -26,11 +26,7 @@ import (
 // and it is case-sensitive. If the owner or any entry is invalid, Update
 // returns an error that matches [ErrInvalid] and does not open the file.
 func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result, error) {
-	lines, err := Format(entries)
-	if err != nil {
-		return f.fail(err)
-	}
-	return f.editBlock(ctx, owner, replacing(lines))
+	return f.editEntries(ctx, owner, entries, replacing)
 }
 
 // Add adds entries to owner's block, and creates the block if necessary. It
@@ -58,11 +54,19 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 // Add checks its arguments and creates a missing file as [File.Update] does.
 // Unlike Update, it keeps the block's lines if entries is empty.
 func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, error) {
+	return f.editEntries(ctx, owner, entries, adding)
+}
+
+// editEntries makes the edit that edit returns for the lines of entries.
+func (f File) editEntries(ctx context.Context, owner string, entries []Entry, edit func(lines []byte) blockEdit) (Result, error) {
+	if err := f.admit(ctx, owner); err != nil {
+		return f.fail(err)
+	}
 	lines, err := Format(entries)
 	if err != nil {
 		return f.fail(err)
 	}
-	return f.editBlock(ctx, owner, adding(lines))
+	return f.editBlock(ctx, owner, edit(lines))
 }
 
 // Import is like [File.Update] if replace is true, and otherwise like [File.Add],
@@ -72,7 +76,10 @@ func (f File) Add(ctx context.Context, owner string, entries []Entry) (Result, e
 // Import reads all the entries before it opens the file. If the iterator yields an
 // error, Import changes nothing, and its error wraps that error.
 func (f File) Import(ctx context.Context, owner string, entries iter.Seq2[Entry, error], replace bool) (Result, error) {
-	lines, err := formatAll(entries)
+	if err := f.admit(ctx, owner); err != nil {
+		return f.fail(err)
+	}
+	lines, err := formatAll(ctx, entries)
 	if err != nil {
 		return f.fail(err)
 	}
@@ -85,7 +92,11 @@ func (f File) Import(ctx context.Context, owner string, entries iter.Seq2[Entry,
 // replacing returns the edit that replaces a block's text with lines.
 func replacing(lines []byte) blockEdit {
 	newBody := func(format.Layout) ([]byte, error) { return lines, nil }
-	return blockEdit{retry: repeatable, anySpacing: true, givenLines: lines, newBody: newBody}
+	e := blockEdit{retry: repeatable, anySpacing: true, givenLines: lines, newBody: newBody}
+	if len(lines) == 0 {
+		e.covers = syntax.Every
+	}
+	return e
 }
 
 // adding returns the edit that adds the entries in lines to a block.
@@ -120,17 +131,13 @@ func adding(lines []byte) blockEdit {
 // expand patterns, so a name that contains "*" or "?" is an error too, unless
 // someone has written that exact name in the block.
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
-	selected, err := parseSelection(names)
-	if err != nil {
-		return f.fail(err)
-	}
 	if f.Adopt != nil && f.Adopt.SameNames {
 		adopt := *f.Adopt
 		adopt.GivenNames = true
 		f.Adopt = &adopt
 	}
-	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
-		return body.Delete(current.Omitting(selected.has).Text(), selected.has) // an adopted line that is deleted leaves no comment behind
+	return f.editNames(ctx, owner, names, false, func(current format.Layout, selected syntax.Picker) []byte {
+		return body.Delete(current.Omitting(selected).Text(), selected) // an adopted line that is deleted leaves no comment behind
 	})
 }
 
@@ -148,12 +155,8 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 // Enable joins the parts again. To make that possible, the disabled part gets a
 // comment with the line's names, unless they are too long to fit.
 func (f File) Disable(ctx context.Context, owner string, names ...string) (Result, error) {
-	selected, err := parseSelection(names)
-	if err != nil {
-		return f.fail(err)
-	}
-	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
-		return body.Disable(current.Text(), selected.orAll)
+	return f.editNames(ctx, owner, names, len(names) == 0, func(current format.Layout, selected syntax.Picker) []byte {
+		return body.Disable(current.Text(), selected)
 	})
 }
 
@@ -162,24 +165,32 @@ func (f File) Disable(ctx context.Context, owner string, names ...string) (Resul
 // an entry that a person has commented out with a plain "#". For both methods,
 // it is not an error if a name or the block is missing.
 func (f File) Enable(ctx context.Context, owner string, names ...string) (Result, error) {
-	selected, err := parseSelection(names)
-	if err != nil {
-		return f.fail(err)
-	}
-	return f.editNames(ctx, owner, selected, func(current format.Layout) []byte {
-		return body.Enable(current.Text(), selected.orAll)
+	return f.editNames(ctx, owner, names, len(names) == 0, func(current format.Layout, selected syntax.Picker) []byte {
+		return body.Enable(current.Text(), selected)
 	})
 }
 
-// editNames is editBlock for the methods that take a selection.
-func (f File) editNames(ctx context.Context, owner string, selected *selection, edit func(format.Layout) []byte) (Result, error) {
-	newBody := func(current format.Layout) ([]byte, error) {
-		if err := selected.checkPatterns(current); err != nil {
+// editNames gives the block the text that edit returns for the names that args select or, if
+// all is set, for every name.
+func (f File) editNames(ctx context.Context, owner string, args []string, all bool, edit func(format.Layout, syntax.Picker) []byte) (Result, error) {
+	if err := f.admit(ctx, owner); err != nil {
+		return f.fail(err)
+	}
+	selected, err := parseSelection(args)
+	if err != nil {
+		return f.fail(err)
+	}
+	e := blockEdit{retry: untilDeadline, selected: selected.adoptable, covers: selected.has}
+	if all {
+		e.covers = syntax.Every
+	}
+	e.newBody = func(current format.Layout) ([]byte, error) {
+		if err := selected.checkSuspects(current); err != nil {
 			return nil, err
 		}
-		return edit(current), nil
+		return edit(current, e.covers), nil
 	}
-	return f.editBlock(ctx, owner, blockEdit{retry: untilDeadline, selected: selected.adoptable, newBody: newBody})
+	return f.editBlock(ctx, owner, e)
 }
 
 // UpdateFunc reads the entries in owner's block, passes them to update, and
@@ -201,6 +212,9 @@ func (f File) editNames(ctx context.Context, owner string, selected *selection, 
 // receives the entries of both. If a name has IPv4 addresses in both blocks,
 // only the first block's are passed, and likewise for IPv6.
 func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry) ([]Entry, error)) (Result, error) {
+	if err := f.admit(ctx, owner); err != nil {
+		return f.fail(err)
+	}
 	newBody := func(current format.Layout) ([]byte, error) {
 		text := current.Text()
 		count := bytes.Count(text, []byte("\n"))
@@ -238,6 +252,9 @@ func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry)
 // rules, UpdateText returns an error that matches [ErrInvalid] and gives the
 // line number.
 func (f File) UpdateText(ctx context.Context, owner string, update func(text []byte) ([]byte, error)) (Result, error) {
+	if err := f.admit(ctx, owner); err != nil {
+		return f.fail(err)
+	}
 	newBody := func(current format.Layout) ([]byte, error) {
 		given := current.Text()
 		text, err := update(format.Normalize(given))

@@ -3,6 +3,7 @@ package hostsfile
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -85,13 +86,16 @@ func formatEntries(entries []Entry, known vocabulary) ([]byte, error) {
 	return text, nil
 }
 
-// formatAll is like Format, for an iterator.
-func formatAll(entries iter.Seq2[Entry, error]) ([]byte, error) {
+// formatAll is like Format, for an iterator. It stops if ctx is canceled.
+func formatAll(ctx context.Context, entries iter.Seq2[Entry, error]) ([]byte, error) {
 	const partSize = 1 << 20 // a single buffer would be copied each time that it grew
 	var parts [][]byte
 	var part []byte
 	count, size := 0, 0
 	for e, err := range entries {
+		if canceled(ctx) {
+			return nil, context.Canceled
+		}
 		if err != nil {
 			return nil, err
 		}

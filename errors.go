@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/hostsfile/hostsfile/internal/format"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
 
@@ -29,6 +30,28 @@ var (
 	// release the file. The deadline is the context's, or 30 seconds after the call
 	// began if the context has none.
 	ErrLockTimeout = errors.New("timed out waiting for the lock")
+
+	// ErrNoRoom means that a block could not grow, and that nothing was written. This
+	// happens only if the file is written in place, the block has used up its padding,
+	// and a later line gives one of its names another address. Moving the block past
+	// that line could change which address programs use, and moving the rest of the
+	// file could damage it in a crash. The error message names the line.
+	//
+	// One remedy is to delete that line, or move it above the block. The other is to
+	// remove the block and set it again, which usually puts it at the end of the file.
+	ErrNoRoom = format.ErrNoRoom
+
+	// ErrStranded means that a call could not reach all the entries that it was meant
+	// for, because another program has deleted the block's End marker. Such entries
+	// are stranded: they still resolve, but nothing shows where they end and a person's
+	// lines begin. So a call takes only the names that are passed to it.
+	//
+	// Removing a block fails with this error while stranded entries remain. So does
+	// switching the whole block, or selecting an address that such an entry has. The
+	// call has still changed the rest, and its Result describes that. The error message
+	// names the first such line. The remedy is to pass the names to [File.Delete], or to
+	// set [Adopt.Name]. See also [ProblemStranded].
+	ErrStranded = format.ErrStranded
 
 	// ErrDetached means that the file is a bind mount whose source has been deleted
 	// or replaced. This happens in a container after a program on the host, such as

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"syscall"
 
+	"github.com/hostsfile/hostsfile/internal/format"
 	"github.com/hostsfile/hostsfile/internal/patch"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
@@ -20,13 +21,11 @@ import (
 // Update is shorthand for [File.Update] with no options and a timeout of 30
 // seconds.
 func Update(path, owner string, entries []Entry) error {
-	lines, err := Format(entries)
-	if err != nil {
-		return pathError("update", path, err)
-	}
-	e := replacing(lines)
-	e.skipAfter = true
-	_, err = File{Path: path}.editBlock(context.Background(), owner, e)
+	_, err := File{Path: path}.editEntries(context.Background(), owner, entries, func(lines []byte) blockEdit {
+		e := replacing(lines)
+		e.skipAfter = len(lines) > 0 // a removal has to check for stranded entries
+		return e
+	})
 	return err
 }
 
@@ -86,28 +85,29 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 // concurrent update.
 //
 // If there is an error, it matches [ErrInvalid], [ErrEncoding] or
-// [ErrTooLarge].
+// [ErrTooLarge], or else it matches [ErrStranded] and comes with the new content.
 func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, error) {
+	f := File{Adopt: adopt}
+	if err := f.admit(context.Background(), owner); err != nil {
+		return nil, err
+	}
 	lines, err := Format(entries)
 	if err != nil {
 		return nil, err
 	}
-	f := File{Adopt: adopt}
-	if err := f.check(owner); err != nil {
-		return nil, err
-	}
-	c, err := f.planBlock(data, owner, replacing(lines))
+	e := replacing(lines)
+	c, err := f.planBlock(data, owner, e)
 	if err != nil {
 		return nil, err
 	}
-	if c == nil {
-		return bytes.Clone(data), nil
+	parts := [][]byte{data}
+	if c != nil {
+		if parts, err = wholeFile(c); err != nil {
+			return nil, err
+		}
 	}
-	parts, err := wholeFile(c)
-	if err != nil {
-		return nil, err
-	}
-	return bytes.Join(parts, nil), nil
+	after := bytes.Join(parts, nil)
+	return after, format.CheckStranded(after, owner, e.covers)
 }
 
 // DefaultPath returns the path of the system's hosts file. That is /etc/hosts,
@@ -205,9 +205,6 @@ type Result struct {
 	// call. Before is nil if the file did not exist. If nothing changed, the two
 	// slices share memory.
 	Before, After []byte
-
-	// Detached reports that the call's error matches [ErrDetached].
-	Detached bool
 }
 
 // Edit locks the file, passes its entire content to edit, and writes the
@@ -232,6 +229,9 @@ type Result struct {
 //     exist yet, its directory is locked instead, so the callback must also not
 //     use another missing file in that directory.
 func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, pathError("edit", f.Path, explainTimeout(err, f.Path))
+	}
 	plan := func(before []byte) (change, error) {
 		data := f.start(before)
 		after, err := edit(bytes.Clone(data))
@@ -253,6 +253,9 @@ func (f File) Edit(ctx context.Context, edit func(data []byte) ([]byte, error)) 
 // Read returns an error that matches [fs.ErrNotExist], even if f.Initial is
 // set.
 func (f File) Read(ctx context.Context) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, pathError("read", f.Path, explainTimeout(err, f.Path))
+	}
 	l, err := lock(ctx, f.Path, true)
 	if err != nil {
 		return nil, osError("read", f.Path, err)

@@ -61,13 +61,13 @@ func TestUpdate(t *testing.T) {
 		{"indented entry is rewritten", beginA + " 192.0.2.1\ta.test\n" + endA, tk.One, tk.BlockA, ""},
 		{"removal", mine + stale + old, nil, mine + old, ""},
 		{"empty block is removed", mine + beginA + endA, nil, mine, ""},
-		{"Begin with no End", beginA + old + mine, tk.One, tk.BlockA + old + mine, old + mine + tk.BlockA},
+		{"Begin with no End", beginA + old + mine, tk.One, tk.BlockA + tk.Mark("a") + old + mine + "\n", tk.Mark("a") + old + mine + "\n" + tk.BlockA},
 		{"jumbled markers", endA + endA + beginA + beginA + endA, tk.One, tk.BlockA, ""},
 		{"eight empty blocks", strings.Repeat(beginA+endA, 8), tk.One, tk.BlockA, ""},
 		{"duplicates merge", stale + mine + stale, tk.One, tk.BlockA + mine, ""},
 		{"orphans around another's block", beginA + tk.BlockB + endA, tk.One, tk.BlockA + tk.BlockB, tk.BlockB + tk.BlockA},
 		{"orphan keeps another's orphans apart", beginB + mine + endA + endB, nil, beginB + mine + endA + endB, ""},
-		{"block keeps another's orphans apart", beginB + mine + stale + endB, nil, beginB + mine + endA + endB, ""},
+		{"block keeps another's orphans apart", beginB + mine + stale + endB, nil, beginB + mine + "\n" + endA + endB, ""},
 		{"odd lines", odd, tk.One, odd + tk.BlockA, ""},
 		{"lines that only look like ours", lookalike, tk.One, lookalike + tk.BlockA, ""},
 		{"no final newline", tk.Base + "192.0.2.1 a.test", tk.One, tk.Base + "192.0.2.1 a.test\n" + tk.BlockA, ""},
@@ -166,7 +166,7 @@ func TestKeepsNoState(t *testing.T) {
 		tk.Update(t, f, "a", tk.One)
 		tk.Must(t, tk.Append(f.Path, byHand))
 		tk.Update(t, f, "a", tk.Two)
-		tk.Want(t, f.Path, tk.Base+tk.Block("a", tk.Two)+byHand)
+		tk.WantCompact(t, f.Path, tk.Base+tk.Block("a", tk.Two)+byHand)
 		tk.Update(t, f, "a", nil)
 		tk.Same(t, tk.Compact(tk.Read(t, f.Path)), tk.Base+byHand)
 	})
@@ -240,10 +240,10 @@ func TestInitial(t *testing.T) {
 			tk.Want(t, f.Path, tk.Base)
 			f.Initial = []byte("other\n")
 			tk.Update(t, f, "a", tk.One)
-			tk.Want(t, f.Path, tk.Base+tk.BlockA)
+			tk.WantCompact(t, f.Path, tk.Base+tk.BlockA)
 			tk.Write(t, f.Path, "")
 			tk.Update(t, f, "a", tk.One)
-			tk.Want(t, f.Path, "other\n"+tk.BlockA)
+			tk.WantCompact(t, f.Path, "other\n"+tk.BlockA)
 		}
 	})
 }

@@ -32,6 +32,10 @@ func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFun
 	return context.WithTimeout(ctx, defaultTimeout)
 }
 
+// canceled reports whether ctx has been canceled. That stops a call at any time before it
+// writes, whereas a deadline only ends a wait.
+func canceled(ctx context.Context) bool { return ctx.Err() == context.Canceled }
+
 // A lockedFile is a hosts file whose lock is held. The file may not exist yet.
 type lockedFile struct {
 	path   string      // as the caller gave it
@@ -52,7 +56,8 @@ type lockedFile struct {
 }
 
 // lock waits for the lock on path and opens the file. If the file does not
-// exist, an exclusive lock is taken on its directory instead.
+// exist, an exclusive lock is taken on its directory instead. If the lock is
+// free, lock takes it even after ctx's deadline.
 func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	if path == "" {
 		return nil, fmt.Errorf("%w: the path is empty", ErrInvalid)
@@ -80,11 +85,14 @@ func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 	defer leaveQueue()
 
 	for ok := false; !ok; {
-		err := retryWhileBusy(l.ctx, func() (err error) {
+		err := l.retryWhileBusy(func() (err error) {
 			l.release()
 			ok, err = l.lockCurrent(shared)
 			return err
 		})
+		if err == nil && !ok || canceled(l.ctx) {
+			err = l.ctx.Err()
+		}
 		if err != nil {
 			l.unlock()
 			return nil, explainTimeout(err, path)
@@ -97,9 +105,6 @@ func lock(ctx context.Context, path string, shared bool) (*lockedFile, error) {
 // and no error if it must be called again, usually because that file was replaced or
 // removed during the wait, which makes its lock useless.
 func (l *lockedFile) lockCurrent(shared bool) (ok bool, err error) {
-	if err := l.ctx.Err(); err != nil {
-		return false, err
-	}
 	if l.writeErr != nil {
 		shared = true
 	}
@@ -211,15 +216,15 @@ func checkFile(info fs.FileInfo) error {
 
 // retryWhileBusy repeats op for as long as it fails because another program holds
 // a lease on the file (Linux) or has opened it without sharing (Windows).
-func retryWhileBusy(ctx context.Context, op func() error) error {
+func (l *lockedFile) retryWhileBusy(op func() error) error {
 	for {
 		err := op()
 		if !sys.Busy(err) {
 			return err
 		}
 		time.Sleep(sys.PollInterval)
-		if ctx.Err() != nil {
-			return fmt.Errorf("%w; another program holds the file: %w", explainTimeout(ctx.Err(), ""), err)
+		if l.ctx.Err() != nil {
+			return fmt.Errorf("%w; another program holds the file: %w", explainTimeout(l.ctx.Err(), ""), err)
 		}
 	}
 }
@@ -297,7 +302,7 @@ func (l *lockedFile) findTarget() error {
 // error names the likely cause. The caller must close it with sys.CloseWriter.
 func (l *lockedFile) openToWrite(flag int) (*os.File, error) {
 	var f *os.File
-	err := retryWhileBusy(l.ctx, func() (err error) {
+	err := l.retryWhileBusy(func() (err error) {
 		f, err = sys.Open(l.path, flag)
 		return err
 	})

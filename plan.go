@@ -1,8 +1,11 @@
 package hostsfile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,6 +14,8 @@ import (
 	"github.com/hostsfile/hostsfile/internal/syntax"
 	"github.com/hostsfile/hostsfile/internal/sys"
 )
+
+// This file works out, from the old content, the change that a call makes.
 
 // A blockEdit describes a change to one owner's block.
 type blockEdit struct {
@@ -21,31 +26,40 @@ type blockEdit struct {
 	givenLines []byte        // the entries, as Format returns them
 	selected   syntax.Picker // the names to delete or switch that may be adopted
 
+	// covers selects the names that the caller expects to be gone or switched afterwards. It
+	// may be nil. The call fails if one of them is still stranded.
+	covers syntax.Picker
+
 	retry      retryPolicy
 	anySpacing bool // a block that differs only in spacing and empty lines needs no change
 	skipAfter  bool // see request
 }
 
-// editBlock makes the edit e to owner's block. Every call that changes a block goes through it.
+// editBlock makes the edit e to owner's block. Every call that changes a block goes through
+// it, after calling admit.
 func (f File) editBlock(ctx context.Context, owner string, e blockEdit) (Result, error) {
-	if err := f.check(owner); err != nil {
-		return f.fail(err)
-	}
 	plan := func(before []byte) (change, error) { return f.planBlock(before, owner, e) }
 	result, err := f.run(ctx, request{plan: plan, planFirst: true, retry: e.retry, skipAfter: e.skipAfter})
+	if err == nil {
+		err = format.CheckStranded(result.After, owner, e.covers)
+	}
 	return result, pathError("update", f.Path, err)
 }
 
 // fail returns the results of a call that changes a block, and has failed with err before opening the file.
 func (f File) fail(err error) (Result, error) { return Result{}, pathError("update", f.Path, err) }
 
-// check returns an error if owner or f.Adopt is invalid.
-func (f File) check(owner string) error {
+// admit returns an error if owner or f.Adopt is invalid, or if ctx has already ended. A call
+// starts with it, because a deadline that passes while the call reads a long list does not count.
+func (f File) admit(ctx context.Context, owner string) error {
 	err := checkOwner(owner)
 	if err == nil && f.Adopt != nil {
 		err = f.Adopt.check()
 	}
-	return invalid(err)
+	if err != nil {
+		return invalid(err)
+	}
+	return explainTimeout(ctx.Err(), f.Path)
 }
 
 // planBlock returns the change that e makes to a file whose content is before, or nil if
@@ -74,6 +88,48 @@ func (f File) planBlock(before []byte, owner string, e blockEdit) (change, error
 		return nil, nil
 	}
 	return c, nil
+}
+
+// start returns the content from which a change starts, given the content on disk.
+// It differs only if the file is missing or blank; see [File.Initial].
+func (f File) start(before []byte) []byte {
+	if !isBlank(before) {
+		return before
+	}
+	eol := format.LineEnding(before, sys.LineEnding)
+	initial := f.Initial
+	if initial == nil && f.Path != "" && isSystemPath(f.Path) {
+		initial = []byte("127.0.0.1\tlocalhost" + eol + "::1\tlocalhost" + eol)
+	}
+	if len(before) > 0 && isBlank(initial) { // which every call would otherwise add again
+		return before
+	}
+	if len(before) > 0 && !bytes.HasSuffix(before, []byte("\n")) {
+		return slices.Concat(before, []byte(eol), initial)
+	}
+	return append(slices.Clip(before), initial...)
+}
+
+// isBlank reports whether data has only white space, as after "echo > hosts".
+func isBlank(data []byte) bool { return len(bytes.TrimLeft(data, syntax.BOM+syntax.Blanks+"\n")) == 0 }
+
+// owesInitial reports whether f.Initial has to be written, even by a call that has
+// nothing else to write.
+func (f File) owesInitial(before []byte) bool {
+	return f.Initial != nil && len(f.start(before)) > len(before)
+}
+
+// isSystemPath reports whether path, or the file that it links to, is some system's
+// hosts file. The path on Windows ends in the same way.
+func isSystemPath(path string) bool {
+	for _, name := range []string{path, sys.RealPath(path)} {
+		abs, _ := filepath.Abs(name) // on error, locking has already failed
+		abs = filepath.ToSlash(abs)
+		if strings.HasSuffix(strings.ToLower(abs), "/etc/hosts") {
+			return true
+		}
+	}
+	return false
 }
 
 // maxOwner makes a Begin marker fit on a line.

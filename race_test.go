@@ -189,8 +189,8 @@ func TestRaceWithInitial(t *testing.T) {
 		tk.Release(t, children)
 		tk.FinishAll(t, children)
 		three, four := tk.Block("3", tk.Entries("x", 1)), tk.Block("4", tk.Entries("x", 2))
-		if tk.Read(t, f.Path) != tk.Base+three+four {
-			tk.Want(t, f.Path, tk.Base+four+three)
+		if tk.Compact(tk.Read(t, f.Path)) != tk.Base+three+four {
+			tk.WantCompact(t, f.Path, tk.Base+four+three)
 		}
 	})
 }

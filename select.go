@@ -17,11 +17,10 @@ type selection struct {
 	addrs          map[netip.Addr]bool
 	names, entries *syntax.NameSet
 	suspects       []string // the words that are not valid names, addresses or entries
-	isEmpty        bool
 }
 
 // parseSelection returns the selection of args. It accepts an invalid word, since a block
-// that was edited by hand can contain one, and leaves that for checkPatterns.
+// that was edited by hand can contain one, and leaves that for checkSuspects.
 func parseSelection(args []string) (*selection, error) {
 	size := 0
 	for _, arg := range args {
@@ -31,7 +30,7 @@ func parseSelection(args []string) (*selection, error) {
 		return nil, fmt.Errorf("%w: the names do not fit in a hosts file", ErrInvalid)
 	}
 
-	s := &selection{addrs: map[netip.Addr]bool{}, isEmpty: len(args) == 0}
+	s := &selection{addrs: map[netip.Addr]bool{}}
 	names := make([]byte, 0, size) // growing these step by step would take several times the memory
 	entries := make([]byte, 0, size)
 	var parser specParser
@@ -81,9 +80,6 @@ func (s *selection) has(addr netip.Addr, name []byte) bool {
 	return s.addrs[addr.Unmap()] || s.hasByName(addr, name)
 }
 
-// orAll is like has, but an empty selection has every name.
-func (s *selection) orAll(addr netip.Addr, name []byte) bool { return s.isEmpty || s.has(addr, name) }
-
 // adoptable reports whether name is selected and may be taken from a line outside
 // every block. An address alone takes nothing from such a line, because many
 // programs share addresses like 127.0.0.1.
@@ -95,9 +91,9 @@ func (s *selection) hasByName(addr netip.Addr, name []byte) bool {
 	return s.names.Has(syntax.SameName, addr, name) || s.entries.Has(syntax.SameAddr, addr, name)
 }
 
-// checkPatterns fails if an invalid word, such as a pattern or a mistyped entry, is not literally
+// checkSuspects fails if an invalid word, such as a pattern or a mistyped entry, is not literally
 // in the owner's entries. It would select nothing, and the call would seem to have worked.
-func (s *selection) checkPatterns(current format.Layout) error {
+func (s *selection) checkSuspects(current format.Layout) error {
 	if s.suspects == nil {
 		return nil
 	}

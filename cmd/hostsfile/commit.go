@@ -11,12 +11,12 @@ import (
 // An update is one call of the library that may change file.
 type update func(ctx context.Context, file hostsfile.File) (hostsfile.Result, error)
 
-// change commits u, and reports what it did. The update of a detached file
-// has been made, so it is reported although there is an error.
+// change commits u, and reports what it did. If the file is detached or entries
+// are stranded, the update has been made, so it is reported although there is an error.
 func (c *call) change(problems problemSource, u update) (hostsfile.Result, error) {
 	result, err := c.commit(u)
 	detached := errors.Is(err, hostsfile.ErrDetached)
-	if err == nil || detached {
+	if err == nil || detached || errors.Is(err, hostsfile.ErrStranded) {
 		c.report(result, detached, problems)
 	}
 	return result, err

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// freeLine marks unused space in a file that is written in place.
-const freeLine = "# free space kept by hostsfile"
+// unused lists the comments that fill unused space in a file that is written in place.
+var unused = []string{"# free space kept by hostsfile", "#~"}
 
 // diff returns the lines that were removed and added, ignoring padding and free
 // space. If lines were only reordered, it returns the whole range that was affected.
@@ -83,10 +83,10 @@ func cutLast(text []byte) (line, rest []byte) {
 	return line, text
 }
 
-// shown returns line without trailing white space, or nil if it is free space.
+// shown returns line without trailing white space, or nil if it is free space or padding.
 func shown(line []byte) []byte {
 	line = bytes.TrimRight(line, " \t\r\n")
-	if string(bytes.TrimLeft(line, " \t\x00\ufeff")) == freeLine {
+	if slices.Contains(unused, string(bytes.TrimLeft(line, " \t\x00\ufeff"))) {
 		return nil
 	}
 	return line

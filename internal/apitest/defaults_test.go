@@ -75,7 +75,7 @@ func TestLocalhostIsOnlyADefault(t *testing.T) {
 		})
 		f.Initial = []byte("# mine\n")
 		tk.Update(t, f, "a", tk.One)
-		tk.Want(t, f.Path, "# mine\n"+tk.BlockA)
+		tk.WantCompact(t, f.Path, "# mine\n"+tk.BlockA)
 	})
 }
 
@@ -125,24 +125,24 @@ func TestLostMarker(t *testing.T) {
 		call            fileCall
 		inside, outside string
 	}{
-		"lost End":               {begin + "::1 db\n", updating("::2 db"), "::2 db\n", ""},
-		"lost Begin":             {tk.Base + "::1 db\n" + end, updating("::2 db"), "::2 db\n", tk.Base},
-		"the same address":       {begin + "::1 db\n", updating("::1 db"), "::1 db\n", ""},
-		"other names are kept":   {begin + "::1 DB. www\n192.0.2.1 db\n::9 mine\n", updating("::2 db"), "::2 db\n", "::1 www\n192.0.2.1 db\n::9 mine\n"},
-		"localhost is kept":      {tk.Base + end, updating("127.0.0.2 localhost"), "127.0.0.2 localhost\n", tk.Base},
-		"past padding":           {begin + "#off ::3 x\n   \n::1 db\n", updating("::2 db"), "::2 db\n", ""},
-		"past leading comments":  {begin + "# why\n::1 db\n# mine\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not past an empty line": {begin + "::1 db\n\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not past a comment":     {"::9 db\n# mine\n::1 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not past free space":    {"::9 db\n" + free + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not on the other side":  {"::9 db\n" + begin + end + "::8 db\n" + begin, updating("::2 db"), "::2 db\n", "::9 db\n::8 db\n"},
-		"not by another's":       {tk.Begin("b") + "::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not by a crash's End":   {blockOf("::1 db\n") + "::9 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"not by a fence":         {tk.Begin("b") + "::9 db\n" + end + tk.End("b"), updating("::2 db"), "::2 db\n", "::9 db\n"},
-		"Add":                    {begin + "::1 db www\n", adding("::2 db"), "::2 db\n", "::1 www\n"},
-		"UpdateFunc":             {begin + "::1 db\n", returning("::2 db"), "::2 db\n", ""},
-		"Delete":                 {begin + "::1 db www\n", deleting("db"), "", "::1 www\n"},
-		"Disable":                {"::1 db www\n" + end, disabling("db"), "", "::1 www\n"},
+		"lost End":                 {begin + "::1 db\n", updating("::2 db"), "::2 db\n", ""},
+		"lost Begin":               {tk.Base + "::1 db\n" + end, updating("::2 db"), "::2 db\n", tk.Base},
+		"the same address":         {begin + "::1 db\n", updating("::1 db"), "::1 db\n", ""},
+		"other names are kept":     {begin + "::1 DB. www\n192.0.2.1 db\n::9 mine\n", updating("::2 db"), "::2 db\n", "::1 www\n192.0.2.1 db\n::9 mine\n"},
+		"localhost is kept":        {tk.Base + end, updating("127.0.0.2 localhost"), "127.0.0.2 localhost\n", tk.Base},
+		"past padding":             {begin + "#off ::3 x\n   \n::1 db\n", updating("::2 db"), "::2 db\n", ""},
+		"not past a first comment": {begin + "# my overrides\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not past an empty line":   {begin + "::1 db\n\n::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not past a comment":       {"::9 db\n# mine\n::1 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not past free space":      {"::9 db\n" + free + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not on the other side":    {"::9 db\n" + begin + end + "::8 db\n" + begin, updating("::2 db"), "::2 db\n", "::9 db\n::8 db\n"},
+		"not by another's":         {tk.Begin("b") + "::9 db\n", updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not by a crash's End":     {blockOf("::1 db\n") + "::9 db\n" + end, updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"not by a fence":           {tk.Begin("b") + "::9 db\n" + end + tk.End("b"), updating("::2 db"), "::2 db\n", "::9 db\n"},
+		"Add":                      {begin + "::1 db www\n", adding("::2 db"), "::2 db\n", "::1 www\n"},
+		"UpdateFunc":               {begin + "::1 db\n", returning("::2 db"), "::2 db\n", ""},
+		"Delete":                   {begin + "::1 db www\n", deleting("db"), "", "::1 www\n"},
+		"Disable":                  {"::1 db www\n" + end, disabling("db"), "", "::1 www\n"},
 	} {
 		t.Run(name, func(t *testing.T) { checkEntries(t, c.before, c.call, c.inside, c.outside) })
 	}

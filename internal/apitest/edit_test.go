@@ -132,7 +132,7 @@ func TestNoticesWritersWithNoLock(t *testing.T) {
 					return tk.One, nil
 				})
 				tk.Must(t, err)
-				tk.Want(t, f.Path, c.want+tk.BlockA)
+				tk.WantCompact(t, f.Path, c.want+tk.BlockA)
 				tk.Same(t, calls, 2)
 			})
 		})
@@ -175,7 +175,7 @@ func TestUpdateOutlastsOtherWriters(t *testing.T) {
 		}
 		f.Adopt = interfereUntil(15)
 		tk.Update(t, f, "a", tk.One)
-		tk.Want(t, f.Path, "::1 x\n"+strings.Repeat("#\n", 14)+tk.BlockA)
+		tk.WantCompact(t, f.Path, "::1 x\n"+strings.Repeat("#\n", 14)+tk.BlockA)
 
 		waiting, cancel := context.WithCancel(ctx)
 		attempts = 0

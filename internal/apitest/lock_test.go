@@ -61,7 +61,7 @@ func TestWaiterGoesOn(t *testing.T) {
 				child := hold(t, f)
 				defer time.AfterFunc(50*time.Millisecond, func() { c.release(child) }).Stop()
 				tk.Update(t, f, "a", tk.One)
-				tk.Want(t, f.Path, c.want)
+				tk.WantCompact(t, f.Path, c.want)
 			})
 		})
 	}

@@ -103,7 +103,7 @@ func TestConflictKeepsBothAndNamesBoth(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := tk.File(t, tk.Base, inPlace)
 		tk.Update(t, f, "a", tk.One)
-		problems := tk.Parse(t, string(tk.Update(t, f, "b", tk.Two).After)).Problems()
+		problems := tk.Parse(t, tk.Compact(string(tk.Update(t, f, "b", tk.Two).After))).Problems()
 		tk.Same(t, len(problems), 2)
 		tk.Same(t, problems[0].Message, `"a.test" is 192.0.2.1 here, but 192.0.2.2 on line 6`)
 		tk.Same(t, problems[1].Message, `"a.test" is 192.0.2.2 here, but 192.0.2.1 on line 3`)

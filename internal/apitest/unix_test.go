@@ -61,7 +61,7 @@ func TestAwkwardPaths(t *testing.T) {
 	t.Chdir(tk.Dir(t))
 	for _, name := range []string{"hosts", "a b\n\\", strings.Repeat("n", 255)} {
 		tk.Must(t, hostsfile.Update(tk.Write(t, name, tk.Base), "a", tk.One))
-		tk.Want(t, name, tk.Base+tk.BlockA)
+		tk.WantCompact(t, name, tk.Base+tk.BlockA)
 	}
 	tk.Must(t, hostsfile.Update("new", "a", tk.One))
 	tk.Want(t, "new", tk.BlockA)

@@ -64,10 +64,7 @@ func appendLine(out []byte, l *syntax.Line) []byte {
 // appendWithout appends the entry l, without the names that drop selects. If that is all of
 // them, it appends nothing. If the line is too long, it is wrapped as AppendEntry does.
 func appendWithout(out []byte, l *syntax.Line, drop syntax.Picker) []byte {
-	mark := ""
-	if l.Off {
-		mark = syntax.OffMark
-	}
+	mark := l.Prefix()
 	start := len(out)
 	out = append(out, mark...)
 	out, all := l.AppendWithout(out, drop)

@@ -34,6 +34,7 @@ func newAdoption(input []byte, shift uint16, flags uint8) adoption {
 		"127.0.0.1 localhost old-5.test LocalHost.\n", "192.0.2.7 Gets.test. yours.test had.test#x\r\n", "::7 had.test gets.test\n",
 		"192.0.2.9 mine.test\n", "# old-6.test\n", freeText + strings.Repeat(" ", 130) + "\n", begin("a"), end("a"), begin("b"), end("b"),
 		begin("a") + "192.0.2.1\thad.test localhost\n" + end("a"), begin("b") + section + "192.0.2.2 old-7.test gets.test\n" + end("b"),
+		markPrefix + "a" + BeginSuffix + "\n", filler + " \n", markPrefix + "b" + BeginSuffix + "\n",
 	}
 	a := adoption{section: flags&1 != 0, tag: flags&2 != 0, name: flags&4 != 0, sameNames: flags&8 != 0}
 	if a.data = strings.Repeat("#", int(shift)%diskSector) + "\n"; shift == 0 {
@@ -85,7 +86,7 @@ func (a adoption) outside(data string, adopt bool) (kept []string) {
 	text := func(l model.Line) string { return strings.TrimSpace(strings.TrimPrefix(l.Text, syntax.BOM)) }
 	for i, l := range lines {
 		switch {
-		case l.Name != "" || l.Owner != "":
+		case l.Name+l.Marked != "" || l.Owner != "":
 			open = -1
 		case text(l) == toolBegin:
 			open = i
@@ -103,7 +104,7 @@ func (a adoption) outside(data string, adopt bool) (kept []string) {
 	}
 	stranded := a.stranded(data)
 	for i, l := range lines {
-		if l.Name != "" || l.Owner != "" || slices.Contains([]string{"", toolBegin, toolEnd, freeText}, text(l)) ||
+		if l.Name+l.Marked != "" || l.Owner != "" || slices.Contains([]string{"", filler, toolBegin, toolEnd, freeText}, text(l)) ||
 			adopt && (gone[i] || a.tag && strings.HasSuffix(text(l), toolTag)) {
 			continue
 		}
@@ -122,10 +123,13 @@ func (a adoption) outside(data string, adopt bool) (kept []string) {
 
 // stranded returns the offsets of the lines that lose the names in a's body.
 func (a adoption) stranded(data string) map[int]bool {
+	if a.body == "" {
+		return nil
+	}
 	c := a.change(data)
 	return model.Stranded(data, "a", func(orphan model.Line) bool {
 		i := slices.IndexFunc(c.own, func(p Piece) bool { return p.Line == orphan.Off })
-		return a.body == "" || c.isFence(i, nowhere)
+		return c.isFence(i, nowhere)
 	})
 }
 
@@ -194,10 +198,7 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 		return nil
 	}
 	hasRival := model.Contradict(strings.ReplaceAll(a.data, "managed", ""), a.body)
-	if hasRival && shifts(a.change(a.data)) {
-		return eachKill(a.data, steps, survives)
-	}
-	return eachCrash(a.data, steps, nth, survives)
+	return eachCrash(a.data, steps, nth, hasRival && shifts(a.change(a.data)), survives)
 }
 
 func (a adoption) checkCrashes() error {
@@ -213,7 +214,7 @@ func (a adoption) checkCrashes() error {
 func randomAdoption(r *rand.Rand) adoption {
 	input := make([]byte, r.IntN(9))
 	for i := range input {
-		input[i] = byte(r.IntN([]int{3, 19}[min(r.IntN(4), 1)]))
+		input[i] = byte(r.IntN([]int{3, 22}[min(r.IntN(4), 1)]))
 	}
 	return newAdoption(input, uint16(min(r.IntN(20), 1)*(diskSector-r.IntN(200))), uint8(r.IntN(256)))
 }

@@ -14,7 +14,11 @@ import (
 	"testing"
 )
 
-const diskSector = 512 // the model's own, so that it checks the planner's
+// The model has its own sizes, so that it checks the planner's.
+const (
+	diskSector = 512
+	memoryPage = 4096
+)
 
 func applied(s patch.Step, disk string) string {
 	if s.Off < s.Lead || s.Off+s.Size+s.Trail > len(disk) || s.Size != len(s.New) && s.Off+s.Size != len(disk) {
@@ -24,13 +28,13 @@ func applied(s patch.Step, disk string) string {
 }
 
 // torn returns what a power cut can leave of the way from one synced state to
-// the next: any subset of the sectors that differ, or of many, a seeded sample.
-// A sector that was appended but not written is cut off, or reads as NULs.
-func torn(from, to string) []string {
+// the next: any subset of the sectors that differ, or of many, a seeded sample. A sector
+// has unit bytes. One that was appended but not written is cut off, or reads as NULs.
+func torn(from, to string, unit int) []string {
 	old := from + strings.Repeat("\x00", max(len(to)-len(from), 0))
 	var sectors []int
-	for off := 0; off < len(to); off += diskSector {
-		if end := min(off+diskSector, len(to)); old[off:end] != to[off:end] {
+	for off := 0; off < len(to); off += unit {
+		if end := min(off+unit, len(to)); old[off:end] != to[off:end] {
 			sectors = append(sectors, off)
 		}
 	}
@@ -41,7 +45,7 @@ func torn(from, to string) []string {
 		disk, size := []byte(old), len(from)
 		for i, off := range sectors {
 			if len(sectors) <= exhaustive && n>>i&1 == 1 || len(sectors) > exhaustive && r.IntN(2) == 1 {
-				size = max(size, off+copy(disk[off:], to[off:min(off+diskSector, len(to))]))
+				size = max(size, off+copy(disk[off:], to[off:min(off+unit, len(to))]))
 			}
 		}
 		states = append(states, string(disk[:size]))
@@ -52,6 +56,15 @@ func torn(from, to string) []string {
 	}
 	slices.Sort(states)
 	return slices.Compact(states)
+}
+
+// cutShort returns what a kill can leave of s: the write may end at any page boundary.
+func cutShort(s patch.Step, disk string) (states []string) {
+	after := applied(s, disk)
+	for cut := s.Off - s.Off%memoryPage + memoryPage; cut < s.Off+len(s.New); cut += memoryPage {
+		states = append(states, after[:cut]+disk[min(cut, len(disk)):])
+	}
+	return states
 }
 
 // resolving returns the lines of data that have an address and a name.
@@ -66,7 +79,7 @@ func resolving(data string) (lines []string) {
 
 // survives checks one crash state, and every owner's next update from there.
 func (tr trial) survives(state string) error {
-	if err := tr.unmoved(state); err != nil {
+	if err := tr.unharmed(state); err != nil {
 		return err
 	}
 	// Only a whole foreign line may be an entry outside the block, or another's marker.
@@ -102,6 +115,9 @@ func (tr trial) survives(state string) error {
 		}
 		renamed, patched := next.results()
 		for _, after := range []string{renamed, patched} {
+			if after == state && next.refused() {
+				continue
+			}
 			if err := next.settled(after); err != nil {
 				return fmt.Errorf("after the next update of %q: %w", next.owner, err)
 			}
@@ -111,19 +127,29 @@ func (tr trial) survives(state string) error {
 }
 
 func (tr trial) crashes(steps []patch.Step, nth int) error {
-	return eachCrash(tr.data, steps, nth, tr.survives)
+	return eachCrash(tr.data, steps, nth, false, tr.survives)
 }
 
-// eachCrash checks every crash state of steps, with a sync after every nth.
-func eachCrash(disk string, steps []patch.Step, nth int, survives func(state string) error) error {
+// eachCrash checks every state that a kill or a power cut can leave during steps, with a sync
+// after every nth. If shifts is set, the last step is a shift. A power cut is then assumed to
+// leave each page of that step whole, and not just each sector.
+func eachCrash(disk string, steps []patch.Step, nth int, shifts bool, survives func(state string) error) error {
 	synced := disk
 	for i, s := range steps {
+		states := cutShort(s, disk)
 		disk = applied(s, disk)
-		states, syncs := []string{disk}, i+1 == len(steps) || (i+1)%nth == 0 && !steps[i+1].Joined // a kill needs no sync
-		if syncs {
-			states, synced = torn(synced, disk), disk
+		states = append(states, disk)
+		isLast := i+1 == len(steps)
+		if isLast || (i+1)%nth == 0 && !steps[i+1].Joined {
+			unit := diskSector
+			if shifts && isLast {
+				unit = memoryPage
+			}
+			states = append(states, torn(synced, disk, unit)...)
+			synced = disk
 		}
-		for _, state := range states {
+		slices.Sort(states)
+		for _, state := range slices.Compact(states) {
 			if err := survives(state); err != nil {
 				return fmt.Errorf("step %d of %d: %w\nstate %q", i+1, len(steps), err, state)
 			}
@@ -132,13 +158,15 @@ func eachCrash(disk string, steps []patch.Step, nth int, survives func(state str
 	return nil
 }
 
-// eachKill checks the state after each of steps. A shift promises no more, since a power
-// cut can tear its one overwrite.
+// eachKill checks only the states that a kill can leave during steps.
 func eachKill(disk string, steps []patch.Step, survives func(state string) error) error {
 	for i, s := range steps {
+		states := cutShort(s, disk)
 		disk = applied(s, disk)
-		if err := survives(disk); err != nil {
-			return fmt.Errorf("step %d of %d: %w\nstate %q", i+1, len(steps), err, disk)
+		for _, state := range append(states, disk) {
+			if err := survives(state); err != nil {
+				return fmt.Errorf("step %d of %d: %w\nstate %q", i+1, len(steps), err, state)
+			}
 		}
 	}
 	return nil
@@ -152,7 +180,7 @@ func (tr trial) checkCrashes() error {
 	}
 	steps := tr.script().Steps
 	if tr.hasRival() && shifts(tr.change()) {
-		return eachKill(tr.data, steps, tr.survives)
+		return eachCrash(tr.data, steps, 1, true, tr.survives)
 	}
 	return errors.Join(tr.crashes(steps, 1), tr.readsPastTheEnd(steps))
 }
@@ -311,7 +339,7 @@ func TestSeriesOfTexts(t *testing.T) {
 				tr.body += []string{"", "", "#off " + name, "::1\t" + name, "::2\t" + name + " #"}[r.IntN(5)] + "\n"
 			}
 			renamed, patched := tr.results()
-			if err := errors.Join(tr.settled(renamed), tr.settled(patched), tr.unmoved(patched)); err != nil {
+			if err := errors.Join(tr.settled(renamed), tr.settled(patched), tr.unharmed(patched)); err != nil {
 				t.Fatalf("%v\n%q", err, tr)
 			}
 			if disk = []string{renamed, patched, patched}[r.IntN(3)]; r.IntN(8) == 0 {
@@ -355,7 +383,7 @@ func TestRenameKeepsACrashsEndApart(t *testing.T) {
 
 func TestStrandedNameKeepsResolving(t *testing.T) {
 	tr := trial{base + BeginPrefix + "a" + BeginSuffix + "\n192.0.2.1\tdb\n192.0.2.2\tweb\n", "a", "192.0.2.1\tdb\n192.0.2.3\tweb\n"}
-	err := eachCrash(tr.data, tr.script().Steps, 1, func(state string) error {
+	err := eachCrash(tr.data, tr.script().Steps, 1, false, func(state string) error {
 		if !slices.Contains(resolving(state), "192.0.2.1 db") {
 			return errors.New("the unchanged name does not resolve")
 		}

@@ -35,10 +35,13 @@ func (p *planner) eraseAdopted(cuts []cut) {
 			continue
 		}
 		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
-		if start > comment && stop-start >= minFree {
+		switch {
+		case p.runAt(start).held: // a free line would end the run
+			p.mergeBlank(start, stop, filler)
+		case start > comment && stop-start >= minFree:
 			p.writeFree(start, stop-start)
-		} else {
-			p.mergeBlank(start, stop)
+		default:
+			p.mergeBlank(start, stop, "")
 		}
 		start = nowhere
 	}

@@ -21,8 +21,8 @@ type history struct {
 	bodies    map[string]string
 	names     int // how many there are; the fewer, the more of them are rivals
 
-	updates, shifts int
-	peak, content   int // the largest size of the file, and of its lines other than padding and free space
+	updates, shifts, refusals int
+	peak, content             int // the largest size of the file, and of its lines other than padding and free space
 }
 
 func (h *history) entry() string {
@@ -60,6 +60,10 @@ func (h *history) update(owner, body string) error {
 	script := tr.script()
 	after := string(script.Data)
 	h.updates++
+	if len(script.Steps) == 0 && tr.refused() {
+		h.refusals++
+		return nil
+	}
 	if shifts(tr.change()) {
 		h.shifts++
 	}
@@ -80,7 +84,7 @@ func (h *history) update(owner, body string) error {
 	if h.peak > maxGrowth*h.content {
 		errs = append(errs, fmt.Errorf("the file reached %d bytes for %d of content", h.peak, h.content))
 	}
-	err := errors.Join(append(errs, tr.settled(after), tr.unmoved(after), checkTidy(after, tr.data, owner))...)
+	err := errors.Join(append(errs, tr.settled(after), tr.unharmed(after), checkTidy(after, tr.data, owner))...)
 	if err != nil {
 		return fmt.Errorf("update %d: %w\n%q became\n%q", h.updates, err, tr, after)
 	}
@@ -109,7 +113,7 @@ func addressOrder(data string) string {
 // only owner's padding counts, and only if data differs from before.
 func checkTidy(data, before, owner string) error {
 	lines := model.Parse(data)
-	isBlank := func(l model.Line) bool { return strings.TrimSpace(l.Text) == "" }
+	isBlank := func(l model.Line) bool { return strings.Trim(l.Text, "#~ \r\n") == "" && l.Owner != "" }
 	free, size := 0, 0
 	for i, l := range lines {
 		if !strings.HasPrefix(l.Text, freeText) {
@@ -137,7 +141,7 @@ func newHistory(seed int) *history {
 }
 
 func TestRandomHistories(t *testing.T) {
-	worst, updates, shifts := 0.0, 0, 0
+	worst, updates, shifts, refusals := 0.0, 0, 0, 0
 	for seed := range max(model.Rounds(18, 600), 3) {
 		h := newHistory(seed)
 		owners, appends := 1+h.IntN(6), []int{0, 2, 10, 40}[h.IntN(4)]
@@ -153,8 +157,9 @@ func TestRandomHistories(t *testing.T) {
 		worst = max(worst, float64(h.peak)/float64(h.content))
 		updates += h.updates
 		shifts += h.shifts
+		refusals += h.refusals
 	}
-	t.Logf("%d of %d updates shifted, and a file reached %.2f times its largest content", shifts, updates, worst)
+	t.Logf("of %d updates, %d shifted and %d were refused; a file reached %.2f times its largest content", updates, shifts, refusals, worst)
 	if shifts == 0 {
 		t.Error("no history had a rival in the way")
 	}

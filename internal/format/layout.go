@@ -16,21 +16,27 @@ import (
 //
 //	# Begin ... b            an orphan, since the next marker is not b's End
 //	192.0.2.9 mine.test
+//
 //	# End ... a              a fence: without it, b would own mine.test
 //	# End ... b              an orphan
+//
+// A new fence gets an empty line above it. Otherwise, once b's orphans were gone,
+// mine.test would look like a stranded entry of a.
 type Layout struct {
 	data       []byte
 	owner, eol string
 
 	begin, end, tag string        // the comments that select lines to adopt; see Adopting
 	pick            syntax.Picker // selects the names to adopt; may be nil
-	reclaim         syntax.Picker // selects more of them in the stranded lines; may be nil
+	reclaim         syntax.Picker // selects more of them in runs; may be nil
+	mentioned       syntax.Picker // see Reclaim
 	omit            syntax.Picker // see Omitting
-	stranded        []span        // see Reclaim
+	runs            []run         // the owner's stranded entries
 
-	adopted []cut   // the text that is adopted
-	own     []Piece // the owner's blocks and orphans
-	free    []Piece // runs of free lines outside every block
+	adopted []cut        // the text that is adopted
+	own     []Piece      // the owner's blocks, orphans and marks
+	free    []Piece      // runs of free lines outside every block
+	runEnds map[int]bool // the offsets of the lines that end other owners' runs; see stranded.go
 
 	// fences records where a fence is needed. fences[j] == i means that own[i]
 	// through own[j] are the only pieces between two lines that must not pair up,
@@ -55,9 +61,11 @@ func (l Layout) LineEnding() string { return l.eol }
 func (l Layout) survey() Layout {
 	data, owner := l.data, l.owner
 	l.adopted, l.own, l.free = nil, nil, nil
+	l.runEnds = map[int]bool{}
 	l.fences = map[int]int{}
-	var other Piece // the most recent piece of another owner
+	var other Piece // the most recent block or orphan of another owner
 	var since int   // the index in l.own of the first piece after other
+	var marker int  // the index in l.own of the most recent block or orphan
 	var sections adopter
 	off := 0
 	for p := range Pieces(data) {
@@ -66,16 +74,22 @@ func (l Layout) survey() Layout {
 		if p.Kind != Free {
 			sections.interrupt()
 		}
+		if (p.Kind == Begin || p.Kind == Mark) && string(p.Owner) != owner {
+			l.runEnds[RunStop(data, p.Stop)] = true
+		}
 		switch last := len(l.free) - 1; {
 		case p.Kind == Free && last >= 0 && l.free[last].Stop == p.Start && l.free[last].bare():
 			l.free[last].Stop = p.Stop
 		case p.Kind == Free:
 			l.free = append(l.free, p)
 		case string(p.Owner) == owner:
+			if p.Kind != Mark {
+				marker = len(l.own)
+			}
 			l.own = append(l.own, p)
-		default:
+		case p.Kind != Mark:
 			if other.Kind == Begin && p.Kind == End && bytes.Equal(other.Owner, p.Owner) {
-				l.fences[len(l.own)-1] = max(l.fences[len(l.own)-1], since)
+				l.fences[marker] = max(l.fences[marker], since)
 			}
 			other = p
 			since = len(l.own)
@@ -116,24 +130,20 @@ type Change struct {
 	Body  []byte
 	exact bool // whether empty lines and the spacing between words count as a difference
 
-	// dropped is the adopted text that has names which the block is about to lose. In
-	// place, it is erased before the block is written. Otherwise, after a crash, the
-	// names would no longer be in the block, and the next update could not tell that
-	// they are the owner's. Only WithSameNames sets it.
+	// dropped is the adopted text that is erased before the block is written in place,
+	// because after a crash the next update could not tell that it is the owner's. It has
+	// the stale names above an orphan End, and the outside copies of names that the block is losing.
 	dropped []cut
 }
 
 // Change returns the change that gives the block body, whose lines end in LF. See sameBody
 // for exact. It also adopts the names of body from the owner's stranded entries.
 func (l Layout) Change(body []byte, exact bool) Change {
-	if slices.ContainsFunc(l.own, func(p Piece) bool { return p.Kind != Block }) {
-		l = l.Reclaim(syntax.NamesIn(body, (*syntax.Line).IsEnabled).Picker(syntax.SameFamily))
-	}
 	if l.eol != "\n" {
 		body = bytes.ReplaceAll(body, []byte("\n"), []byte(l.eol))
 	}
 	l.omit = nil // so that its memory can be freed before the write
-	return Change{Layout: l, Body: body, exact: exact}
+	return Change{Layout: l, Body: body, exact: exact}.reclaiming()
 }
 
 // home returns the index in c.own of the block that will hold Body, which is
@@ -154,7 +164,8 @@ func (c Change) Done() bool {
 			continue
 		}
 		staysAsFence := p.Kind != Block && c.isFence(i, home) && !c.mustTurn(p)
-		if !staysAsFence {
+		staysAsMark := p.Kind == Mark && c.runAt(p.Stop).held
+		if !staysAsFence && !staysAsMark {
 			return false
 		}
 	}
@@ -178,7 +189,7 @@ func sameBody(old, body []byte, exact bool) bool {
 			continue
 		}
 		line = syntax.TrimRight(line)
-		if !exact && len(line) == 0 {
+		if !exact && len(line) == 0 || isFiller(line) {
 			continue
 		}
 		if len(body) == 0 {

@@ -2,6 +2,8 @@ package format
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -47,7 +49,7 @@ func (p *planner) betweenRivals(site int) (first, last int) {
 			off := start + at
 			isComment := l.Off && r.Kind != Block
 			rivalNames := l.Count(func(addr netip.Addr, name []byte) bool {
-				return contradicts(addr, name) && !p.isTaken(off+l.Offset(name))
+				return contradicts(addr, name) && !hasCutAt(p.taken, off+l.Offset(name))
 			})
 			if isComment || rivalNames == 0 {
 				continue
@@ -76,31 +78,41 @@ func contradictions(body []byte) syntax.Picker {
 	}
 }
 
-// isTaken reports whether the byte at off is adopted.
-func (p *planner) isTaken(off int) bool {
-	i, _ := slices.BinarySearchFunc(p.taken, off, func(c cut, off int) int { return c.stop - 1 - off })
-	return i < len(p.taken) && p.taken[i].start <= off
-}
+// ErrNoRoom is hostsfile.ErrNoRoom.
+var ErrNoRoom = errors.New("no room for the block to grow in place")
 
-// shift returns the steps for a block that can neither grow nor move. They rewrite the
-// block and the text after it in one write. This is the only plan that moves foreign lines,
-// so a reader or a power cut that interrupts this write can see those lines damaged.
+// shift returns the steps for a block that can neither grow nor move past the rival at the
+// given offset. They rewrite the block and the text after it in one write, and so are the only
+// steps that move foreign lines. A kill that cut that write short would destroy some of
+// those lines, so shift fails unless the write is within one page.
 //
-//	B old E X ...  ->  B new new E . X
+//	B old E X  ->  B old E X ...  ->  B new ___ E X
 //
-// The later free space is gathered after the block, so that the file grows no more than it
-// must, and never has to be truncated. If the file is sparse, so is the earlier free space.
-func (c Change) shift(disk []byte) (patch.Script, error) {
-	if site := c.site(); !tooSparse(disk, 0) {
-		c.free = slices.DeleteFunc(slices.Clone(c.free), func(f Piece) bool { return f.Start < site })
+// The block takes over the later free space in its page, and the earlier too if the file is sparse.
+func (c Change) shift(disk []byte, rival int) (patch.Script, error) {
+	from := c.site()
+	pageStop := from - from%patch.PageSize + patch.PageSize
+	if tooSparse(c.data, 0) {
+		from = pageStop - patch.PageSize
 	}
-	spare := len(disk)
-	for _, part := range c.Whole() {
-		spare -= len(part)
+	outside := func(f Piece) bool { return f.Start < from || f.Stop > pageStop }
+	c.free = slices.DeleteFunc(slices.Clone(c.free), outside)
+	least := Size(c.Whole()) + len(" "+c.eol) // with the shortest line of padding
+
+	p := c.newPlanner(disk, patch.PageSize)
+	if size := min(least+c.room(), pageStop); size > len(p.Data) {
+		p.terminate()
+		p.writeFree(len(p.Data), max(size-len(p.Data), minFree))
 	}
-	if spare > 0 {
-		spare = max(spare, minFree)
+	if least <= len(p.Data) {
+		c.Body = slices.Concat(c.Body, fillLine("", len(p.Data)-least+len(" "+c.eol), c.eol))
+		step := patch.Replace(0, p.Data, bytes.Join(c.Whole(), nil))
+		if step.Off/patch.PageSize == (step.Off+step.Size-1)/patch.PageSize {
+			p.Rely(0, len(p.Data))
+			p.Do(step)
+			return p.Script, nil
+		}
 	}
-	parts := c.wholeWith(c.freeLines(spare))
-	return patch.Content(bytes.Join(parts, nil)).InPlace(disk)
+	const advice = "delete that line or move it above the block, or remove the block and set it again"
+	return patch.Script{}, fmt.Errorf("%w: it cannot pass %s, which gives one of its names another address; %s", ErrNoRoom, describe(c.data, rival), advice)
 }

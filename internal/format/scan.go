@@ -1,11 +1,12 @@
 // Package format finds the blocks in a hosts file and computes the result of an
 // update. It works on byte slices and does no I/O.
 //
-// Only three kinds of line have a meaning in this package:
+// Only four kinds of line have a meaning outside a block:
 //
 //	# Begin host entries managed by OWNER - do not edit
 //	# End host entries managed by OWNER
 //	# free space kept by hostsfile
+//	#?Begin host entries managed by OWNER - do not edit
 //
 // The first two are markers. A block is a Begin marker followed by an End
 // marker of the same owner, with no other marker between them. The lines
@@ -15,7 +16,10 @@
 // The third is a free line. Writing in place avoids moving the rest of the file,
 // so free lines fill the space that a block no longer needs, and any owner may
 // reuse them. Inside a body, unused space is filled with padding: lines of
-// spaces, and spaces at the end of a line.
+// spaces, filler lines, and spaces at the end of a line.
+//
+// The fourth is a mark. It replaces a Begin whose End another program has deleted;
+// see stranded.go. Like any other comment, it neither starts nor interrupts a block.
 //
 // Everything else, including other owners' blocks and markers, is foreign. An
 // update changes a foreign line only if the caller asks to adopt it.
@@ -25,17 +29,23 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
 
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// The text of the markers and of a free line.
+// The text of the markers, a mark and a free line.
 const (
 	BeginPrefix = "# Begin host entries managed by "
 	BeginSuffix = " - do not edit"
 	endPrefix   = "# End host entries managed by "
+	markPrefix  = "#?Begin host entries managed by " // one byte differs, so a crash cannot tear the change
 	freeText    = "# free space kept by hostsfile"
+
+	// filler is the text of a line of padding that has entries below it. Programs that trim
+	// lines would turn a line of spaces into an empty line, which ends a run of stranded entries.
+	filler = "#~"
 )
 
 // MaxSize is the largest file that is accepted. It bounds memory, since an update
@@ -51,10 +61,11 @@ const (
 	Begin      // an orphan Begin marker
 	End        // an orphan End marker
 	Free       // a free line, or a run of them
+	Mark       // a mark
 )
 
-// A Piece is a block, an orphan or free space, described by offsets into a
-// file:
+// A Piece is a block, an orphan, a mark or free space, described by offsets into
+// a file:
 //
 //	<BOM># Begin ...\n192.0.2.1 db\n# End ...\n
 //	^    ^            ^             ^          ^
@@ -78,7 +89,7 @@ func Pieces(data []byte) iter.Seq[Piece] {
 		for p := find(data, 0); p.Kind != 0; p = find(data, p.Stop) {
 			if p.Kind == Begin {
 				next := find(data, p.Stop)
-				for next.Kind == Free {
+				for next.Kind == Free || next.Kind == Mark {
 					next = find(data, next.Stop)
 				}
 				if next.Kind == End && bytes.Equal(next.Owner, p.Owner) {
@@ -95,7 +106,7 @@ func Pieces(data []byte) iter.Seq[Piece] {
 	}
 }
 
-// A Region is a block, an orphan marker, or the text between such pieces.
+// A Region is a block, an orphan marker, a mark, or the text between such pieces.
 type Region struct {
 	Kind        Kind   // 0 for the text between pieces
 	Owner       string // of the block or the marker
@@ -125,7 +136,7 @@ func Regions(data []byte) []Region {
 	return regions
 }
 
-// find returns the first marker or free line at or after the line that starts
+// find returns the first marker, mark or free line at or after the line that starts
 // at off, or the zero Piece if there is none. It only examines comments, so it
 // skips entries quickly.
 func find(data []byte, off int) Piece {
@@ -152,10 +163,12 @@ func find(data []byte, off int) Piece {
 // comes before it on its line.
 func classify(comment []byte) (kind Kind, owner []byte) {
 	comment = syntax.TrimRight(comment)
-	if rest, ok := bytes.CutPrefix(comment, []byte(BeginPrefix)); ok {
-		if owner, ok := bytes.CutSuffix(rest, []byte(BeginSuffix)); ok && len(owner) > 0 {
-			return Begin, owner
-		}
+	head, hasSuffix := bytes.CutSuffix(comment, []byte(BeginSuffix))
+	if owner, ok := bytes.CutPrefix(head, []byte(BeginPrefix)); ok && hasSuffix && len(owner) > 0 {
+		return Begin, owner
+	}
+	if owner, ok := bytes.CutPrefix(head, []byte(markPrefix)); ok && hasSuffix && len(owner) > 0 {
+		return Mark, owner
 	}
 	if owner, ok := bytes.CutPrefix(comment, []byte(endPrefix)); ok {
 		return End, owner
@@ -178,6 +191,12 @@ func LineStop(data []byte, off int) int {
 // lineStart returns the offset of the line that contains data[off].
 func lineStart(data []byte, off int) int { return bytes.LastIndexByte(data[:off], '\n') + 1 }
 
+// describe returns the number and the text of the line at off, for an error message.
+func describe(data []byte, off int) string {
+	text := syntax.TrimRight(data[off:LineStop(data, off)])
+	return fmt.Sprintf("line %d, %s", 1+bytes.Count(data[:off], []byte("\n")), syntax.Quote(string(text)))
+}
+
 // LineEnding returns the line ending of data's first line, or fallback if data
 // has no complete line.
 func LineEnding(data []byte, fallback string) string {
@@ -194,5 +213,5 @@ func unterminated(data []byte) bool {
 	return len(data) > 0 && data[len(data)-1] != '\n'
 }
 
-// IsOurs reports whether line is a marker or a free line.
+// IsOurs reports whether line is a marker, a mark or a free line.
 func IsOurs(line []byte) bool { return find(line, 0).Kind != 0 }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
@@ -105,7 +106,7 @@ func crosses(start, stop int) bool { return sectorStart(stop-1) > start }
 // A line may cross a sector boundary if the file already has it there, since it
 // is then not rewritten, or if it is longer than a sector.
 func (p *planner) alignLines(body []byte, off int, floorOf floorFunc) []byte {
-	text := make([]byte, 0, len(body)+len(body)/4+sectorSize) // room for padding, even if every line has lost "#off "
+	text := make([]byte, 0, len(body)+len(body)/8*3+2*sectorSize) // enough for the padding of a large block
 	for line := range bytes.Lines(body) {
 		least := 0
 		if floorOf != nil {
@@ -122,7 +123,7 @@ func (p *planner) alignLines(body []byte, off int, floorOf floorFunc) []byte {
 			if at >= least {
 				break
 			}
-			text = p.padTo(text, off, least)
+			text = p.padTo(text, off, least, filler)
 		}
 		text = append(text, line...)
 	}
@@ -130,10 +131,10 @@ func (p *planner) alignLines(body []byte, off int, floorOf floorFunc) []byte {
 }
 
 // padTo pads text, which is at off, up to stop or, failing that, just past it.
-func (p *planner) padTo(text []byte, off, stop int) []byte {
-	text, ok := p.pad(text, off, stop)
+func (p *planner) padTo(text []byte, off, stop int, word string) []byte {
+	text, ok := p.pad(text, off, stop, word)
 	if !ok {
-		text, _ = p.pad(text, off, stop+len(p.eol))
+		text, _ = p.pad(text, off, stop+len(word)+len(p.eol), word)
 	}
 	return text
 }
@@ -144,13 +145,15 @@ func (p *planner) hasLine(off int, line []byte) bool {
 }
 
 // pad extends text, which is to be written at off, until it reaches the offset
-// stop. It adds lines of spaces, which end at sector boundaries.
+// stop. It adds lines of spaces, which end at sector boundaries. Each also has
+// word, which is filler or "".
 //
-// An empty line would count as content. So if a gap is too small for a space
-// and a line ending, pad adds the spaces to the end of an entry in the same
+// An empty line would count as content. So if a gap is too small for a line of
+// padding, pad adds the spaces to the end of an entry in the same
 // sector, and fails if there is none. It never pads a line that has a comment,
 // because other programs compare such lines exactly.
-func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
+func (p *planner) pad(text []byte, off, stop int, word string) (_ []byte, ok bool) {
+	shortest := max(len(word), len(" ")) + len(p.eol)
 	if len(text) > 0 && off+len(text) < stop {
 		if last := lineStart(text, len(text)-1); isPadding(text[last:]) {
 			text = text[:last] // it is written again, longer
@@ -158,24 +161,25 @@ func (p *planner) pad(text []byte, off, stop int) (_ []byte, ok bool) {
 	}
 	for at := off + len(text); at < stop; at = off + len(text) {
 		n := min(stop, sectorStart(at)+sectorSize) - at
-		if n <= len(p.eol) {
+		if n < shortest {
 			from := sectorStart(at)
 			if p.oldEnd <= at {
 				from = max(from, p.oldEnd)
 			}
 			if i := p.lastEntryEnd(text, from-off); i != nowhere {
-				text = slices.Insert(text, i, []byte("  ")[:n]...)
+				text = slices.Insert(text, i, fillLine("", n, "")...)
 				continue
 			}
 			n = min(stop-at, n+sectorSize)
-			if n <= len(p.eol) {
+			if n < shortest {
 				return text, false
 			}
 		}
-		if stop-at-n <= len(p.eol) {
+		if stop-at-n < shortest {
 			n = stop - at
 		}
-		text = append(text, fillLine("", n, p.eol)...)
+		indent := min(max(sectorStart(at+n-1)-at, 0), n-shortest) // in a torn line, word would hide the next sector's entry
+		text = append(text, fillLine(strings.Repeat(" ", indent)+word, n, p.eol)...)
 	}
 	return text, true
 }
@@ -219,14 +223,17 @@ func (p *planner) exposed(b Piece, text []byte) (lines []span) {
 	return lines
 }
 
-// isPadding reports whether a line in a block is a line of white space or a
-// free line. An empty line is not padding.
+// isPadding reports whether a line in a block is a line of white space, a filler
+// line or a free line. An empty line is not padding.
 func isPadding(line []byte) bool {
 	if len(syntax.TrimRight(line)) == 0 {
 		return string(line) != "\n" && string(line) != "\r\n"
 	}
-	return isFreeLine(line)
+	return isFiller(line) || isFreeLine(line)
 }
+
+// isFiller reports whether line is a filler line.
+func isFiller(line []byte) bool { return string(syntax.TrimLeft(syntax.TrimRight(line))) == filler }
 
 // isFreeLine reports whether line is a free line.
 func isFreeLine(line []byte) bool { return find(line, 0).Kind == Free }

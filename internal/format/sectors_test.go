@@ -159,9 +159,9 @@ func TestQueueOfEntriesStaysSmall(t *testing.T) {
 
 // A reader could pass the earlier place too soon, and reach the old one too late.
 func TestBlockMovesForward(t *testing.T) {
-	disk, _ := trial{strings.Repeat(freeText+"\n", 10) + strings.Repeat(base, 50), "a", "::1\tx\n"}.results()
-	disk = strings.Repeat(freeText+"\n", 10) + disk + base
-	if _, after := (trial{disk, "a", "::1\tx\n::2\ty\n"}).results(); !strings.HasSuffix(after, "::2\ty\n"+endPrefix+"a\n") {
+	disk, _ := trial{strings.Repeat(base, 80), "a", "::1\tx\n"}.results()
+	disk = strings.Repeat(freeText+"\n", 20) + disk + base
+	if _, after := (trial{disk, "a", strings.Repeat("::2\ty\n", 30)}).results(); !strings.HasSuffix(after, endPrefix+"a\n") {
 		t.Fatalf("%q", after)
 	}
 }

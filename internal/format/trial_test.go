@@ -41,7 +41,7 @@ var (
 // valid reports whether the library's own checks would let tr get this far. It leaves
 // updates that reclaim stranded names to the tests of adoption.
 func (tr trial) valid() bool {
-	if model.Reclaims(tr.data, tr.owner, model.Pairs(tr.body, "")) {
+	if model.Reclaims(tr.data, tr.owner, model.Pairs(strings.ReplaceAll(tr.body, "#off ", ""), "")) {
 		return false
 	}
 	return validOwner.MatchString(tr.owner) && validBody.MatchString(tr.body) && !strings.Contains(tr.body, " \n")
@@ -56,12 +56,22 @@ func (tr trial) change() Change {
 	return Survey([]byte(tr.data), tr.owner, eol).Change([]byte(tr.body), tr.isText())
 }
 
+// script returns the steps of the update in place. There are none if it is refused.
 func (tr trial) script() patch.Script {
 	s, err := tr.change().InPlace([]byte(tr.data))
+	if errors.Is(err, ErrNoRoom) && tr.hasRival() {
+		return patch.NewScript([]byte(tr.data), 0)
+	}
 	if err != nil {
 		panic(fmt.Sprintf("%v in %q", err, tr))
 	}
 	return s
+}
+
+// refused reports whether the block has no room in place.
+func (tr trial) refused() bool {
+	_, err := tr.change().InPlace([]byte(tr.data))
+	return errors.Is(err, ErrNoRoom)
 }
 
 // shifts reports whether the update in place has to move foreign lines.
@@ -75,7 +85,7 @@ func shifts(c Change) bool {
 func (tr trial) hasRival() bool {
 	after := false
 	for _, l := range model.Parse(tr.data) {
-		after = after || l.Name == tr.owner
+		after = after || l.Name == tr.owner || l.Marked == tr.owner
 		if after && l.Foreign(tr.owner) && model.Contradict(l.Text, tr.body) {
 			return true
 		}
@@ -111,17 +121,41 @@ func (tr trial) settled(after string) error {
 	return nil
 }
 
-// unmoved checks that each foreign line is a whole line of after, at its old
-// offset and with its old owner.
-func (tr trial) unmoved(after string) error {
-	if tr.hasRival() && shifts(tr.change()) {
-		return nil
+// unharmed checks that each foreign line is a whole line of after, with its old owner. It must
+// also be at its old offset, unless a rival has caused a shift.
+func (tr trial) unharmed(after string) error {
+	err := tr.unmoved(after)
+	if err == nil || !tr.hasRival() || !shifts(tr.change()) {
+		return err
 	}
+	rest := model.Parse(after)
+	for _, l := range tr.linesToKeep() {
+		if !l.Foreign(tr.owner) {
+			continue
+		}
+		i := slices.IndexFunc(rest, func(got model.Line) bool { return got.Text == l.Text && got.Owner == l.Owner })
+		if i < 0 {
+			return fmt.Errorf("a shift lost line %q of %q", l.Text, l.Owner)
+		}
+		rest = rest[i+1:]
+	}
+	return nil
+}
+
+// linesToKeep returns the lines of the file, apart from the padding among the owner's stranded entries.
+func (tr trial) linesToKeep() []model.Line {
+	stranded := model.Stranded(tr.data, tr.owner, func(model.Line) bool { return false })
+	return slices.DeleteFunc(model.Parse(tr.data), func(l model.Line) bool {
+		return stranded[l.Off] && model.Pairs(strings.TrimPrefix(l.Text, "#off "), "") == nil
+	})
+}
+
+func (tr trial) unmoved(after string) error {
 	now := map[int]model.Line{}
 	for _, l := range model.Parse(after) {
 		now[l.Off] = l
 	}
-	for _, l := range model.Parse(tr.data) {
+	for _, l := range tr.linesToKeep() {
 		got := now[l.Off]
 		added, ok := strings.CutPrefix(got.Text, l.Text)
 		if l.Foreign(tr.owner) && (!ok || strings.Trim(added, "\r\n") != "" || got.Owner != l.Owner) {
@@ -133,6 +167,14 @@ func (tr trial) unmoved(after string) error {
 	}
 	return nil
 }
+
+func hasLoneMarker(data string) bool {
+	return slices.ContainsFunc(model.Parse(data), func(l model.Line) bool { return l.Name+l.Marked != "" && l.Owner == "" })
+}
+
+var lineEndings = regexp.MustCompile(`(\r?\n)+`)
+
+func withoutEmptyLines(data string) string { return lineEndings.ReplaceAllString("\n"+data+"\n", "\n") }
 
 func (tr trial) check() error {
 	renamed, patched := tr.results()
@@ -150,13 +192,13 @@ func (tr trial) check() error {
 		if !slices.Equal(markers(tr.data), markers(want)) {
 			return fmt.Errorf("no change, but the model gives %q", want)
 		}
-	} else if renamed != want {
+	} else if renamed != want && !(hasLoneMarker(tr.data) && withoutEmptyLines(renamed) == withoutEmptyLines(want)) {
 		return fmt.Errorf("a rename gives\n%q, the model\n%q", renamed, want)
 	}
 	if err := tr.settled(renamed); err != nil {
 		return fmt.Errorf("rename: %w in %q", err, renamed)
 	}
-	if err := errors.Join(tr.settled(patched), tr.unmoved(patched)); err != nil {
+	if err := errors.Join(tr.settled(patched), tr.unharmed(patched)); err != nil && !tr.refused() {
 		return fmt.Errorf("in place: %w in %q", err, patched)
 	}
 

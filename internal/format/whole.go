@@ -9,7 +9,7 @@ import "slices"
 //
 // The order of lines can decide which address a program uses. So that the owner's entries stay
 // ahead of later lines, a new block takes the place of the first adopted section or, if there is
-// none, of the owner's first orphan.
+// none, of the owner's first orphan or mark.
 func (c Change) seat() (home, section int) {
 	home = c.home()
 	if home != nowhere || len(c.Body) == 0 {
@@ -28,33 +28,39 @@ func (c Change) seat() (home, section int) {
 // Whole returns the complete new file, as parts to be concatenated. The owner's
 // block has no padding, and free space is dropped. The parts share memory
 // with the old file.
-func (c Change) Whole() [][]byte { return c.wholeWith(nil) }
-
-// wholeWith is like Whole, but it puts spare directly after the block.
-func (c Change) wholeWith(spare []byte) [][]byte {
+func (c Change) Whole() [][]byte {
 	type edit struct {
 		span
 		with [][]byte
 	}
-	block := [][]byte{c.beginMarker(), c.Body, c.endMarker(), spare}
+	block := [][]byte{c.beginMarker(), c.Body, c.endMarker()}
 	home, section := c.seat()
 
 	edits := make([]edit, 0, len(c.own)+len(c.free)+len(c.adopted))
+	eol := []byte(c.eol)
 	replace := func(line, start, stop int, with [][]byte) {
-		if with == nil && line != start {
-			with = [][]byte{[]byte(c.eol)} // keep the line, or its BOM or NULs would hide the next one
+		// Keep the line if the next one would otherwise follow a BOM or NULs, or join stranded entries.
+		endsRun := c.runEnds[line] && stop < len(c.data) || c.runAt(line-1).held && !c.runAt(line).held
+		if with == nil && (line != start || endsRun) {
+			with = [][]byte{eol}
 		}
 		edits = append(edits, edit{span{start: start, stop: stop}, with})
 	}
 	for i, p := range c.own {
+		var with [][]byte
 		switch {
 		case i == home:
-			replace(p.Line, p.Start, p.Stop, block)
+			with = block
 		case !c.isFence(i, home):
-			replace(p.Line, p.Start, p.Stop, nil)
 		case p.Kind == Block || c.mustTurn(p):
-			replace(p.Line, p.Start, p.Stop, [][]byte{c.endMarker()})
+			with = [][]byte{eol, c.endMarker()}
+		default:
+			continue
 		}
+		if c.runAt(p.Stop).held {
+			with = append(with, []byte(markPrefix+c.owner+BeginSuffix+c.eol))
+		}
+		replace(p.Line, p.Start, p.Stop, with)
 	}
 	for _, p := range c.free {
 		// Free space before an orphan End shows that a crash left it, and that the
@@ -85,12 +91,23 @@ func (c Change) wholeWith(spare []byte) [][]byte {
 	}
 	parts = append(parts, c.data[off:])
 	parts = slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 })
-	placed := home != nowhere || section != nowhere
-	if placed || len(c.Body) == 0 {
-		return parts
+	var tail [][]byte
+	if c.runAt(len(c.data) - 1).held { // so that a line that is appended later does not join the run
+		tail = append(tail, eol)
 	}
-	if len(parts) > 0 && unterminated(parts[len(parts)-1]) {
-		parts = append(parts, []byte(c.eol))
+	if home == nowhere && section == nowhere && len(c.Body) > 0 {
+		tail = append(tail, block...)
 	}
-	return append(parts, block...)
+	if tail != nil && len(parts) > 0 && unterminated(parts[len(parts)-1]) {
+		parts = append(parts, eol)
+	}
+	return append(parts, tail...)
+}
+
+// Size returns the number of bytes in parts.
+func Size(parts [][]byte) (size int) {
+	for _, part := range parts {
+		size += len(part)
+	}
+	return size
 }

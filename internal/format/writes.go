@@ -37,10 +37,17 @@ func require(ok bool, condition string) {
 // writeFree writes free lines at off, either over existing free space or
 // spaces, or at the end of the file. It writes one run of free lines for each
 // of sizes. No mix of free lines can form an entry or a marker.
+//
+// The lines of a long append end at sector boundaries. Otherwise a kill, which cuts a write
+// short at such a boundary, would leave part of a line, and the next "echo >>" would join it.
 func (p *planner) writeFree(off int, sizes ...int) {
 	size := total(sizes)
 	appends := off == len(p.Data) && !unterminated(p.Data)
 	require(appends || p.isFree(off, off+size), "free lines go over free lines, or at the end")
+	first := sectorStart(off+len(p.beginMarker())) + sectorSize - off
+	if appends && sizes[0] >= first+minFree {
+		sizes = slices.Concat([]int{first, sizes[0] - first}, sizes[1:])
+	}
 	p.Fill(off, size, p.freeFiller(sizes))
 }
 
@@ -76,9 +83,10 @@ func (p *planner) mergeFree() {
 }
 
 // mergeBlank rewrites the lines of white space from off to stop as one line in each sector.
-func (p *planner) mergeBlank(off, stop int) {
+// Each line has word, which is filler or "".
+func (p *planner) mergeBlank(off, stop int, word string) {
 	require(p.isFree(off, stop), "only white space is merged")
-	p.Fill(off, stop-off, func(text []byte) { p.pad(text[:0], off, stop) })
+	p.Fill(off, stop-off, func(text []byte) { p.pad(text[:0], off, stop, word) })
 }
 
 // terminate adds a line ending to the last line if it has none. This is a
@@ -100,22 +108,29 @@ func (p *planner) writeMarker(off int, marker []byte) {
 	p.bySector(off, marker, true)
 }
 
-// eraseMarker turns the owner's marker at off, and any white space from there
+// eraseMarker turns the owner's marker or mark at off, and any white space from there
 // to stop, into one free line. It writes the first sector first, for the reason
 // given at writeMarker.
 func (p *planner) eraseMarker(off, stop int) {
-	require(p.isMarker(off, Begin) || p.isMarker(off, End), "only the owner's markers are erased")
+	require(p.isMarker(off, Begin) || p.isMarker(off, End) || p.isMarker(off, Mark), "only the owner's markers are erased")
 	after := p.Data[LineStop(p.Data, off):stop]
 	require(len(bytes.TrimLeft(after, " \n")) == 0, "only blanks go with a marker")
 	require(stop-off >= len(freeText)+len(p.eol), "a marker is long enough to become a free line")
 	p.bySector(off, fillLine(freeText, stop-off, p.eol), false)
 }
 
-// turnMarker turns an orphan Begin into an End. If it is interrupted, the line
-// is no longer a Begin, so it cannot capture anything.
+// markBegin turns an orphan Begin into a mark, by changing one byte.
+func (p *planner) markBegin(m Piece) {
+	require(p.isMarker(m.Start, Begin), "only the owner's Begin is marked")
+	hash := m.Start + bytes.IndexByte(p.Data[m.Start:], '#')
+	p.Write(hash, []byte(markPrefix))
+}
+
+// turnMarker turns an orphan Begin into an empty line and an End. If it is interrupted,
+// the line is no longer a Begin, so it cannot capture anything.
 func (p *planner) turnMarker(m Piece) {
 	require(p.isMarker(m.Start, Begin), "only the owner's Begin is turned")
-	p.bySector(m.Start, fillLine(endPrefix+p.owner, m.Stop-m.Start, p.eol), false)
+	p.bySector(m.Start, fillLine(p.eol+endPrefix+p.owner, m.Stop-m.Start, p.eol), false)
 }
 
 // writeBody overwrites everything between the markers of b. Both markers are
@@ -137,18 +152,21 @@ func (p *planner) writeBody(b Piece, text []byte) {
 	}
 }
 
-// A span is a range of bytes. It covers one name if isName is set, and otherwise
-// whole lines.
+// A span is a range of bytes.
 type span struct {
 	start, stop int
-	isName      bool
+	byName      bool // whether it is a name, or lines that were matched by name
 }
+
+// compare returns 0 if s contains the byte at off, and otherwise the sign of s's distance from it.
+func (s span) compare(off int) int { return min(max(off, s.start), s.stop-1) - off }
 
 // blank overwrites spans with spaces, but keeps their line endings. If only half
 // of a line or name that crosses a sector boundary were written, the rest could be
 // a different name or address. So such text takes three steps. The first step
-// disables it by changing one byte: a line becomes a comment, and a name starts
-// with "!", which nobody looks up.
+// disables it by changing one byte. Text that was matched by name then starts with "!",
+// as no address or name does, and unlike a comment it does not end a run of stranded
+// entries. Any other line becomes a comment.
 //
 //	10.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|10  ->  #0.0.0.1 etcd-|__  ->  spaces
 func (p *planner) blank(spans []span) {
@@ -190,7 +208,7 @@ func (s span) blankOrDisable(text []byte) {
 			for i := range words {
 				words[i] = ' '
 			}
-		case s.isName:
+		case s.byName:
 			words[0] = '!'
 		default:
 			words[0] = '#'

@@ -35,7 +35,7 @@ type File struct {
 type patcher struct {
 	File
 	wrote bool   // whether any write has been attempted
-	buf   []byte // reused by read
+	buf   []byte // reused by read and do; it is large enough to start at a memory page
 
 	// want is the content that the file should have after the steps so far.
 	// The script relies on want[from:to], which includes the owner's markers.
@@ -53,7 +53,7 @@ func Apply(f File, before []byte, s patch.Script) (changed bool, err error) {
 	if err := f.Writer.Sync(); err != nil {
 		return false, err
 	}
-	p := &patcher{File: f, want: append(s.Data[:0], before...), from: s.From, to: s.To}
+	p := &patcher{File: f, buf: make([]byte, compareChunk), want: append(s.Data[:0], before...), from: s.From, to: s.To}
 	if err := interference.CheckUnchanged(f.Path, f.Info); err != nil {
 		return false, err
 	}
@@ -162,6 +162,10 @@ func (p *patcher) do(s patch.Step) error {
 	}
 	size := len(p.want)
 	p.want = s.Apply(p.want)
+	text := p.want[from:to]
+	if len(text) <= patch.PageSize { // a kill can also cut a write short where its source enters a page that is not in memory
+		text = append(p.buf[:0], text...)
+	}
 
 	// Whatever happens between the last check and the write goes unnoticed, so
 	// the quickest check comes last.
@@ -169,7 +173,7 @@ func (p *patcher) do(s patch.Step) error {
 		return interference.Early
 	}
 	p.wrote = true
-	_, err := p.Writer.WriteAt(p.want[from:to], int64(from))
+	_, err := p.Writer.WriteAt(text, int64(from))
 	return err
 }
 

@@ -36,7 +36,7 @@ func TestSameNamesAfterDamage(t *testing.T) {
 	content := tk.Base + "# a note\n" + tk.Block(owner, stale) + "192.0.2.8 by-hand\n" + tk.Block("other", tk.Entries("other", 2))
 	others := func(content string) string {
 		return without(tk.Compact(content), func(line string) bool {
-			return strings.Contains(line, "etcd-") || line == tk.Begin(owner) || line == tk.End(owner)
+			return strings.Contains(line, "etcd-") || line == tk.Begin(owner) || line == tk.End(owner) || line == tk.Mark(owner)
 		})
 	}
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
@@ -95,10 +95,14 @@ func rollingUpgrade(t *testing.T, adopt *hostsfile.Adopt, seed int, inPlace, tor
 		if g.IntN(4) > 0 { // otherwise this is a tick that repeats the same entries
 			mine = g.members("main.test", mine)
 		}
-		g.commit(g.adopting(adopt).Update(ctx, mainKey, mine))
+		result, err := g.adopting(adopt).Update(ctx, mainKey, mine)
+		if errors.Is(err, hostsfile.ErrStranded) {
+			return fmt.Errorf("%w: %v", errStale, err)
+		}
+		g.commit(result, err)
 		after := g.read()
 		hosts := tk.Parse(t, after)
-		err := onlyAddrs(hosts, mine)
+		err = onlyAddrs(hosts, mine)
 		switch {
 		case err != nil:
 			err = fmt.Errorf("%w: %v", errStale, err)

@@ -12,6 +12,10 @@ import (
 // demand saves three copies of a blocklist when it is adopted.
 const maxStored = 64 << 10
 
+// PageSize is the size of an aligned write that Linux does not cut short. A fatal signal can
+// end a longer write at any multiple of it.
+const PageSize = 4096
+
 // A Step replaces the Size bytes at Off with New. There are three kinds: an
 // overwrite has Size == Len(), an append has Size == 0, and a truncation has Len() == 0.
 type Step struct {

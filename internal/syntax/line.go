@@ -33,6 +33,9 @@ type Text interface{ string | []byte }
 // A Picker reports whether to select one name of an entry.
 type Picker func(addr netip.Addr, name []byte) bool
 
+// Every is the Picker that selects every name.
+func Every(netip.Addr, []byte) bool { return true }
+
 // Or returns a Picker for the names that p or q selects. Each may be nil.
 func (p Picker) Or(q Picker) Picker {
 	if p == nil {
@@ -128,6 +131,14 @@ func (l *Line) IsEnabled() bool { return !l.Off && l.IsEntry() }
 
 // IsDisabled reports whether l has the form of a disabled entry.
 func (l *Line) IsDisabled() bool { return l.Off && l.IsEntry() }
+
+// Prefix returns OffMark if l starts with it, and otherwise "".
+func (l *Line) Prefix() string {
+	if l.Off {
+		return OffMark
+	}
+	return ""
+}
 
 // Comment returns l's comment with the white space before it, unless that is a SplitNote.
 func (l *Line) Comment() []byte {

@@ -123,6 +123,6 @@ func TestMountInTheLastMoment(t *testing.T) {
 	if code, calls := s.trace(t, tk.Dir(t), hold("/^renameat", "1")...); code != 0 {
 		t.Fatalf("exit %d\n%s", code, calls)
 	}
-	tk.Want(t, target, tk.Base+blockA(1))
-	tk.Want(t, s.Path, tk.Base+blockA(1))
+	tk.WantCompact(t, target, tk.Base+blockA(1))
+	tk.WantCompact(t, s.Path, tk.Base+blockA(1))
 }

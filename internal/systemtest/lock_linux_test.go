@@ -56,7 +56,7 @@ func TestThreadWaitsForItsOwnFile(t *testing.T) {
 			time.Sleep(settle)
 			held.Close()
 			tk.Must(t, <-done)
-			tk.Want(t, inner+"/hosts", blockA(1))
+			tk.WantCompact(t, inner+"/hosts", blockA(1))
 		})
 	}
 }
@@ -92,7 +92,7 @@ func TestDeniedLockOnAReplacedFile(t *testing.T) {
 		if code != 0 {
 			t.Fatalf("exit %d\n%s", code, calls)
 		}
-		tk.Want(t, s.Path, theirs+blockA(1))
+		tk.WantCompact(t, s.Path, theirs+blockA(1))
 	})
 }
 
@@ -111,7 +111,7 @@ func TestStuckFileStopsNoOtherAtTheSamePath(t *testing.T) {
 		_, err := hostsfile.File{Path: outer}.Update(soon, "a", tk.Entries("a", 1))
 		return err
 	}))
-	tk.Want(t, inner, blockA(1))
+	tk.WantCompact(t, inner, blockA(1))
 }
 
 // Each rename sends those who wait to a new inode, where flock knows no order.

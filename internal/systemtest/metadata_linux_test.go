@@ -123,7 +123,7 @@ func TestOwnerOutsideTheUserNamespace(t *testing.T) {
 	ids := []syscall.SysProcIDMap{{Size: 1}, {ContainerID: 1, HostID: 100000, Size: 65536}}
 	rootless := &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
 	tk.FinishAll(t, []*tk.Child{worker.Start(t, job{File: f, Updates: []update{{"a", tk.Entries("a", 1)}}}, rootless)})
-	tk.Want(t, f.Path, tk.Base+blockA(1))
+	tk.WantCompact(t, f.Path, tk.Base+blockA(1))
 	wantIn(t, metadata(t, f.Path), " 0 50\n")
 }
 
@@ -168,7 +168,7 @@ func TestReadOnlyFileSystem(t *testing.T) {
 		source := tk.Scratch(t, tk.Base)
 		mount(t, "--bind", source, f.Path) // a writable mount in a read-only root
 		wantIn(t, set(t, f, 2), "in place")
-		tk.Want(t, source, tk.Base+blockA(2))
+		tk.WantCompact(t, source, tk.Base+blockA(2))
 	})
 }
 

@@ -227,7 +227,7 @@ func TestOverlayCopyUp(t *testing.T) {
 		tk.Release(t, children)
 		tk.FinishAll(t, children)
 		for i := range 8 {
-			wantIn(t, tk.Read(t, f.Path), tk.Base, tk.Block(fmt.Sprint(i), tk.Entries("x", 1)))
+			wantIn(t, tk.Compact(tk.Read(t, f.Path)), tk.Base, tk.Block(fmt.Sprint(i), tk.Entries("x", 1)))
 		}
 		tk.Want(t, lower, tk.Base)
 	})
@@ -272,7 +272,7 @@ func TestKeepsMountsOnTheFile(t *testing.T) {
 	j := pod(t, tk.Scratch(t, "theirs\n"))
 	child := idle(t, j)
 	wantIn(t, set(t, j.File, 1), "in place")
-	tk.Want(t, j.File.Path, blockA(1))
+	tk.WantCompact(t, j.File.Path, blockA(1))
 	wantSeen(t, "theirs\n", child)
 }
 

@@ -53,7 +53,7 @@ func TestFileSystemThatMisreports(t *testing.T) {
 			point, real := mountWith(t, fault)
 			tk.Write(t, real+"/hosts", tk.Base)
 			wantIn(t, set(t, hostsfile.File{Path: point + "/hosts"}, 1), "in place")
-			tk.Want(t, real+"/hosts", tk.Base+blockA(1))
+			tk.WantCompact(t, real+"/hosts", tk.Base+blockA(1))
 		})
 	}
 
@@ -72,7 +72,7 @@ func TestPublishingDoesNothing(t *testing.T) {
 		if code, calls := s.trace(t, tk.Dir(t), "-e", "inject="+name+":retval=0:when=1"); code != 0 {
 			t.Fatalf("exit %d\n%s", code, calls)
 		}
-		wantIn(t, tk.Read(t, s.Path), tk.Base, blockA(s.Entries))
+		wantIn(t, tk.Compact(tk.Read(t, s.Path)), tk.Base, blockA(s.Entries))
 		tk.WantAlone(t, s.Path)
 	}
 }

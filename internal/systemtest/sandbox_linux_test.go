@@ -80,7 +80,7 @@ func TestWaitsForALease(t *testing.T) {
 			}
 			time.AfterFunc(settle, func() { server.Close() })
 			set(t, f, 1)
-			tk.Want(t, f.Path, tk.Base+blockA(1))
+			tk.WantCompact(t, f.Path, tk.Base+blockA(1))
 		})
 	}
 }

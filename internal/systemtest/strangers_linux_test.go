@@ -47,7 +47,7 @@ func TestWaitsForAGenerator(t *testing.T) {
 			cancel()
 			tk.Must(t, err)
 			wantIn(t, how(result), usual(inPlace))
-			tk.Want(t, f.Path, tk.Base+rest+blockA(1))
+			tk.WantCompact(t, f.Path, tk.Base+rest+blockA(1))
 		}
 	})
 }
@@ -81,7 +81,7 @@ func TestWaitsForAGeneratorOnACoarseClock(t *testing.T) {
 
 				set(t, f, 1)
 				<-finished
-				tk.Want(t, f.Path, first+rest+blockA(1))
+				tk.WantCompact(t, f.Path, first+rest+blockA(1))
 			})
 		})
 	}
@@ -313,7 +313,7 @@ func TestTruncationAfterTheLastRead(t *testing.T) {
 		s.meddling[0].at = "_llseek"
 	}
 	s.trace(t, tk.Dir(t), hold("/lseek", "1")...)
-	tk.Want(t, s.Path, "::1 x\n"+blockA(3))
+	tk.WantCompact(t, s.Path, "::1 x\n"+blockA(3))
 }
 
 // On 9p, a seek can use a stale size, and so fail as it does after a truncation.
@@ -354,7 +354,7 @@ func TestGeneratorOpensDuringTheUpdate(t *testing.T) {
 		_, err := f.UpdateFunc(ctx, "a", func([]hostsfile.Entry) ([]hostsfile.Entry, error) { start(); return tk.Entries("a", 1), nil })
 		tk.Must(t, err)
 		<-closed
-		tk.Want(t, f.Path, tk.Base+"::1 x\n"+blockA(1))
+		tk.WantCompact(t, f.Path, tk.Base+"::1 x\n"+blockA(1))
 	})
 }
 
@@ -370,7 +370,7 @@ func TestFileIsReplacedDuringAWriteInPlace(t *testing.T) {
 			if code, calls := s.trace(t, tk.Dir(t), hold("pwrite64", "1")...); code != 0 {
 				t.Fatalf("exit %d\n%s", code, calls)
 			}
-			tk.Want(t, s.Path, tk.Base+blockA(2))
+			tk.WantCompact(t, s.Path, tk.Base+blockA(2))
 		})
 	}
 }

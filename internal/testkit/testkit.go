@@ -146,6 +146,9 @@ func Begin(owner string) string {
 	return "# Begin host entries managed by " + owner + " - do not edit\n"
 }
 
+// Mark returns the line that replaces owner's Begin while entries are stranded below it.
+func Mark(owner string) string { return "#?" + Begin(owner)[len("# "):] }
+
 // End returns owner's End line.
 func End(owner string) string { return "# End host entries managed by " + owner + "\n" }
 
@@ -186,15 +189,15 @@ func NaiveUpdate(path, owner string, entries []hostsfile.Entry) error {
 
 var (
 	freeLine  = regexp.MustCompile(`(?m)^# free space kept by hostsfile *\r?\n`)
-	freeText  = regexp.MustCompile(`# free space kept by hostsfile *`)
-	blankLine = regexp.MustCompile(`(?m)^ +\r?\n`)
+	freeText  = regexp.MustCompile(`(?m)# free space kept by hostsfile *(\r?)$`)
+	blankLine = regexp.MustCompile(`(?m)^( +| *#~ *)\r?\n`)
 	trailing  = regexp.MustCompile(` +(\r?\n)`)
 )
 
 // Compact drops the padding and free space that a write in place leaves.
 func Compact(s string) string {
 	s = freeLine.ReplaceAllString(s, "")
-	s = freeText.ReplaceAllString(s, "")
+	s = freeText.ReplaceAllString(s, "$1")
 	s = blankLine.ReplaceAllString(s, "")
 	return trailing.ReplaceAllString(s, "$1")
 }

@@ -39,13 +39,17 @@ func Take(ctx context.Context, key string) (done func(), err error) {
 		}
 	}
 	select {
-	case q.turn <- struct{}{}:
-		return func() {
-			<-q.turn
+	case q.turn <- struct{}{}: // a free turn is taken even if ctx has ended
+	default:
+		select {
+		case q.turn <- struct{}{}:
+		case <-ctx.Done():
 			leave()
-		}, nil
-	case <-ctx.Done():
-		leave()
-		return nil, ctx.Err()
+			return nil, ctx.Err()
+		}
 	}
+	return func() {
+		<-q.turn
+		leave()
+	}, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // File makes a file of any input. Random bytes would never spell a marker, so
-// those from 0x10 to 0x1f stand for whole lines, unless 0x0f comes first.
+// 0x0e and those from 0x10 to 0x1f stand for whole lines, unless 0x0f comes first.
 func File(data []byte, owner string) string {
 	shorter := owner[:len(owner)/2] // what a torn marker could name
 	begin := func(o string) string { return "# Begin host entries managed by " + o + " - do not edit\n" }
@@ -31,6 +31,8 @@ func File(data []byte, owner string) string {
 			file.WriteByte(data[i])
 		} else if data[i]>>4 == 1 {
 			file.WriteString(words[data[i]&15])
+		} else if data[i] == 0x0e {
+			file.WriteString("#?" + begin(owner)[2:])
 		} else {
 			file.WriteByte(data[i])
 		}
@@ -51,7 +53,7 @@ func RandomInput(r *rand.Rand) []byte {
 		if r.IntN(12) > 0 {
 			data = append(data, byte(0x10+r.IntN(16)))
 		} else {
-			data = append(data, "\x00\n\r #x"[r.IntN(6)])
+			data = append(data, "\x00\n\r #x\x0e\x0e"[r.IntN(8)])
 		}
 	}
 	if r.IntN(8) == 0 {

@@ -17,20 +17,23 @@ const (
 	opener
 	closer
 	spare
+	mark
 )
 
 // A Line is a line of a file.
 type Line struct {
-	Text  string // with its line ending
-	Off   int
-	role  role
-	Name  string // in a marker
-	Junk  string // a BOM or NULs before a marker or free space
-	Owner string // of the block that it is in
+	Text   string // with its line ending
+	Off    int
+	role   role
+	Name   string // in a marker
+	Marked string // the owner in a mark
+	Junk   string // a BOM or NULs before a marker or free space
+	Owner  string // of the block that it is in
 }
 
-var special = regexp.MustCompile(`^((?:[ \t\r\v\f]*(?:\x00|\x{feff}))*)[ \t\r\v\f]*# (?:` +
-	`Begin host entries managed by (.+) - do not edit|End host entries managed by (.*[^ \t\r\v\f\n])|free space kept by hostsfile` +
+var special = regexp.MustCompile(`^((?:[ \t\r\v\f]*(?:\x00|\x{feff}))*)[ \t\r\v\f]*#(?:` +
+	` Begin host entries managed by (.+) - do not edit| End host entries managed by (.*[^ \t\r\v\f\n])| free space kept by hostsfile|` +
+	`\?Begin host entries managed by (.+) - do not edit` +
 	`)[ \t\r\v\f]*\n?$`)
 
 // Parse returns the lines of data.
@@ -48,6 +51,9 @@ func Parse(data string) []Line {
 			case m[3] != "":
 				l.role = closer
 				l.Junk, l.Name = m[1], m[3]
+			case m[4] != "":
+				l.role = mark
+				l.Junk, l.Marked = m[1], m[4]
 			default:
 				l.role = spare
 				l.Junk = m[1]
@@ -73,7 +79,7 @@ func Parse(data string) []Line {
 
 // Foreign reports whether an update by owner has to keep l.
 func (l Line) Foreign(owner string) bool {
-	owned := l.Owner == owner || l.Name == owner
+	owned := l.Owner == owner || l.Name == owner || l.Marked == owner && l.Owner == ""
 	freeSpace := l.role == spare && l.Owner == ""
 	return !owned && !freeSpace
 }
@@ -108,14 +114,15 @@ func Pairs(data, owner string) []string {
 }
 
 // Rewrite is an update by rename. It drops the owner's markers one by one,
-// and puts back any whose loss changes what the others own.
+// and puts back any whose loss changes what the others own. It leaves out the empty lines
+// that keep entries away from lone markers. No stranded entry may have a name in body.
 func Rewrite(data, owner, body, eol string) string {
 	begin := "# Begin host entries managed by " + owner + " - do not edit" + eol
 	end := "# End host entries managed by " + owner + eol
 	lines := Parse(data)
 	home := slices.IndexFunc(lines, func(l Line) bool { return l.Owner == owner })
 	if home < 0 {
-		home = slices.IndexFunc(lines, func(l Line) bool { return l.Name == owner })
+		home = slices.IndexFunc(lines, func(l Line) bool { return l.Name == owner || l.Marked == owner && l.Owner == "" })
 	}
 	if body == "" {
 		home = -1
@@ -150,6 +157,24 @@ func Rewrite(data, owner, body, eol string) string {
 		if !slices.Equal(Others(strings.Join(out, ""), owner), others) {
 			out[first] = kept
 		}
+		if l.Owner != "" || l.role != opener && l.role != mark {
+			continue
+		}
+		run := runBelow(lines, i)
+		switch {
+		case !slices.ContainsFunc(run, mayBeStranded):
+			for j, l := range run {
+				if !isFence(lines, i) && !isEntry(l.Text) {
+					out[i+1+j] = ""
+				}
+			}
+		case l.role == mark || out[first] != kept:
+			out[first] = l.Junk
+			if first == home {
+				out[first] += begin + body + end
+			}
+			out[first] += "#?" + begin[2:]
+		}
 	}
 
 	result := strings.Join(out, "")
@@ -162,39 +187,80 @@ func Rewrite(data, owner, body, eol string) string {
 	return result
 }
 
+// isFence reports whether lines[i] is the last marker of its owner between two that would
+// otherwise be a block.
+func isFence(lines []Line, i int) bool {
+	var above, below Line
+	for _, l := range lines[:i] {
+		if l.Name != "" && l.Name != lines[i].Name {
+			above = l
+		}
+	}
+	if next := slices.IndexFunc(lines[i+1:], func(l Line) bool { return l.Name != "" }); next >= 0 {
+		below = lines[i+1+next]
+	}
+	return lines[i].Name != "" && above.role == opener && below.role == closer && above.Name == below.Name
+}
+
 // junkBetween reports whether junk splits run, a series of free lines, so that its first
 // line is not in the same piece as its last.
 func junkBetween(run []Line) bool {
 	return len(run) > 1 && slices.ContainsFunc(run, func(l Line) bool { return l.Junk != "" })
 }
 
-// Stranded returns the offset of each line in a run of entries that follows an orphan Begin
-// of owner, or precedes an orphan End. It passes over each orphan for which skip is true.
+// Stranded returns the offset of each line in a run of entries that follows an orphan Begin or a
+// mark of owner, or precedes an orphan End. It passes over each such End for which skip is true.
 func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
 	lines := Parse(data)
 	hasBlock := slices.ContainsFunc(lines, func(l Line) bool { return l.Owner == owner })
 	stranded := map[int]bool{}
-	for i, orphan := range lines {
-		if orphan.Name == "" || orphan.Name != owner || orphan.Owner != "" || skip(orphan) || orphan.role == closer && hasBlock {
+	for i, lone := range lines {
+		isOrphan := lone.Name == owner && (lone.role == opener || !skip(lone))
+		if owner == "" || lone.Owner != "" || !isOrphan && lone.Marked != owner {
 			continue
 		}
-		step := map[role]int{opener: 1, closer: -1}[orphan.role]
-		first := i + step
-		for step > 0 && first < len(lines) && lines[first].role == plain && strings.HasPrefix(lines[first].Text, "#") {
-			first++
-		}
-		for j := first; 0 <= j && j < len(lines); j += step {
-			text := strings.TrimPrefix(lines[j].Text, "#off ")
-			if Pairs(text, "") == nil && !spaces.MatchString(text) {
-				break
+		if lone.role != closer {
+			for _, l := range runBelow(lines, i) {
+				stranded[l.Off] = true
 			}
+			continue
+		}
+		for j := i - 1; !hasBlock && j >= 0 && inRun(lines[j]); j-- {
 			stranded[lines[j].Off] = true
 		}
 	}
 	return stranded
 }
 
-var spaces = regexp.MustCompile(`^[ \t]+\r?\n?$`)
+// runBelow returns the entries and padding that directly follow lines[i].
+func runBelow(lines []Line, i int) []Line {
+	stop := i + 1
+	for stop < len(lines) && inRun(lines[stop]) {
+		stop++
+	}
+	return lines[i+1 : stop]
+}
+
+func inRun(l Line) bool {
+	isEmpty := l.Text == "\n" || l.Text == "\r\n"
+	return isEntry(l.Text) || l.Text[0] == '!' || !isEmpty && padding.MatchString(l.Text)
+}
+
+func isEntry(text string) bool { return Pairs(enabled(text), "") != nil }
+
+func mayBeStranded(l Line) bool {
+	isStock := func(pair string) bool { return stock.MatchString(pair) }
+	return len(slices.DeleteFunc(Pairs(enabled(l.Text), ""), isStock)) > 0
+}
+
+var stock = regexp.MustCompile(`(?i) (localhost[46]?|broadcasthost|ip(v?)6-[^.]*)\.?$`)
+
+// enabled returns line as it is once it has been enabled.
+func enabled(line string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(line, "\ufeff"), "#off ")
+}
+
+var padding = regexp.MustCompile(`^[ \t\r\v\f]*(#~)?[ \t\r\v\f]*\n?$`)
 
 // Reclaims reports whether owner may have stranded entries with one of the names in pairs.
 func Reclaims(data, owner string, pairs []string) bool {
@@ -203,8 +269,8 @@ func Reclaims(data, owner string, pairs []string) bool {
 	}
 	for off := range Stranded(data, owner, func(Line) bool { return false }) {
 		line, _, _ := strings.Cut(data[off:], "\n")
-		for _, old := range Pairs(line, "") {
-			if slices.ContainsFunc(pairs, func(pair string) bool { return key(pair) == key(old) }) {
+		for _, old := range Pairs(enabled(line), "") {
+			if strings.Contains(old, " !") || slices.ContainsFunc(pairs, func(pair string) bool { return key(pair) == key(old) }) {
 				return true
 			}
 		}

@@ -28,14 +28,16 @@ type planner struct {
 	// oldEnd is the size of the file before it grows. A reader that has reached
 	// it continues from there, so it is a boundary like those between sectors.
 	oldEnd int
+
+	rival int // the offset of the nearest rival below the block, once insert has looked for it
 }
 
 // InPlace returns the steps that apply c to a file whose content is disk.
 // Normally disk is the content that was surveyed. If it is only the start of that
 // content, as when the file is empty, the steps begin by appending the rest.
 //
-// An error indicates a bug in this package. The file is unharmed, since
-// planning writes nothing.
+// The error matches ErrNoRoom if the block has no room. Any other error indicates a bug
+// in this package. The file is unharmed, since planning writes nothing.
 func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 	defer func() {
 		switch failed := recover().(type) {
@@ -50,35 +52,46 @@ func (c Change) InPlace(disk []byte) (_ patch.Script, err error) {
 	require(bytes.HasPrefix(c.data, disk), "the file has the surveyed content")
 	p, ok := c.planSteps(disk)
 	if !ok {
-		return c.shift(disk)
+		return c.shift(disk, p.rival)
 	}
 	require(p.Done(), "the steps lead to the wanted block")
 	return p.Script, nil
 }
 
+// newPlanner returns a planner for a file whose content is disk, with memory for the file
+// to grow by growth bytes. Its first step appends any content that disk lacks.
+func (c Change) newPlanner(disk []byte, growth int) *planner {
+	p := &planner{Script: patch.NewScript(disk, growth), Change: c, taken: c.adopted}
+	p.Write(len(disk), c.data[len(disk):])
+	return p
+}
+
 // planSteps plans the steps that move no foreign line. It returns false if there are
 // none, because the block would have to pass a rival; see order.go.
 func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
-	// Reserve memory for the file to grow by a padded body and its markers.
-	room := len(c.Body) + len(c.Body)/4
+	growth := len(c.Body) + c.room() + maxGap
 	if home := c.home(); home != nowhere && c.own[home].Stop == len(c.data) {
 		oldBody := c.own[home].Tail - c.own[home].Body
-		room = max(room-oldBody, oldBody/8) // the last block does not move, but replaceBody may copy some lines
+		if oldBody >= len(c.Body) {
+			growth = oldBody / 8 // the last block does not move, but replaceBody may copy some lines
+		}
 	}
-	p := &planner{Script: patch.NewScript(disk, room+4*sectorSize), Change: c, taken: c.adopted}
-	p.Write(len(disk), c.data[len(disk):])
+	p := c.newPlanner(disk, growth+4*sectorSize)
 	if c.Done() {
 		return p, true
 	}
 	for _, own := range p.own {
 		p.Rely(own.Line, own.Stop)
 	}
-	p.blankStale()
 	if p.mayWriteLastLine() {
 		p.terminate()
 	}
+	if p.runAt(len(c.data) - 1).held { // so that a line that is appended later does not join the run
+		p.terminate()
+		p.Write(len(p.Data), []byte(p.eol))
+	}
 	p.blankAdopted(p.dropped)
-	p.eraseOrphans()
+	p.clearOrphans()
 	p.oldEnd = len(p.Data)
 
 	// The new block must be on disk before old blocks and the remaining adopted text are erased.
@@ -86,7 +99,7 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	if len(p.Body) > 0 {
 		start = p.placeBody(c.site())
 		if start == nowhere {
-			return nil, false
+			return p, false
 		}
 	}
 	p.rescan()
@@ -97,6 +110,11 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 		}
 	})
 	p.eraseAdopted(p.taken)
+	p.Interleave(len(p.own), func(i int) { // last, since a crash must not leave stranded names without their mark
+		if m := p.own[i]; m.Kind == Mark && !p.isFence(i, home) && !p.runAt(m.Stop).held {
+			p.eraseMarker(m.Start, m.Stop)
+		}
+	})
 	p.rescan()
 	p.cutFree()
 	p.mergeFree()
@@ -110,27 +128,31 @@ func (p *planner) mayWriteLastLine() bool {
 	return adoptsIt || slices.ContainsFunc(p.own, isLast) || slices.ContainsFunc(p.free, isLast)
 }
 
-// eraseOrphans erases the owner's orphans, apart from fences. Otherwise a new End could
-// pair with an orphan Begin and capture foreign lines.
-func (p *planner) eraseOrphans() {
+// clearOrphans erases the owner's orphans, apart from fences. Otherwise a new End could
+// pair with an orphan Begin and capture foreign lines. A Begin that has a run becomes a mark.
+func (p *planner) clearOrphans() {
 	home := p.home()
 	p.Interleave(len(p.own), func(i int) {
-		if orphan := p.own[i]; orphan.Kind != Block && !p.isFence(i, home) {
+		switch orphan := p.own[i]; {
+		case orphan.Kind == Block || orphan.Kind == Mark || p.isFence(i, home):
+		case orphan.Kind == Begin && p.runAt(orphan.Stop).start == orphan.Stop:
+			p.markBegin(orphan)
+		default:
 			p.eraseMarker(orphan.Start, orphan.Stop)
 		}
 	})
-	for i, orphan := range p.own { // see mustTurn; this comes second, so that no orphan Begin pairs with the new End
-		if p.isFence(i, home) && p.mustTurn(orphan) {
-			p.turnMarker(orphan)
+	p.Interleave(len(p.own), func(i int) { // see mustTurn; this comes second, so that no orphan Begin pairs with the new End
+		if p.isFence(i, home) && p.mustTurn(p.own[i]) {
+			p.turnMarker(p.own[i])
 		}
-	}
+	})
 	p.rescan()
 }
 
 // rescan updates the layout after some steps. It looks for adopted sections,
 // because they affect fences and free space, but not for other adopted lines.
 func (p *planner) rescan() {
-	p.Layout = Layout{data: p.Data, owner: p.owner, eol: p.eol, begin: p.begin, end: p.end}.survey()
+	p.Layout = Layout{data: p.Data, owner: p.owner, eol: p.eol, begin: p.begin, end: p.end, runs: p.runs}.survey()
 }
 
 // placeBody writes Body to the existing block or to a new one, and returns the offset
@@ -139,7 +161,7 @@ func (p *planner) rescan() {
 func (p *planner) placeBody(site int) int {
 	home := p.home()
 	if home == nowhere {
-		return p.insert(site, 0)
+		return p.insert(site, len(p.Data))
 	}
 	b := p.own[home]
 
@@ -168,17 +190,30 @@ func (p *planner) placeBody(site int) int {
 // blockSize returns the size of the new block without padding.
 func (c Change) blockSize() int { return len(c.beginMarker()) + len(c.Body) + len(c.endMarker()) }
 
+// room returns the number of bytes of padding that a block gets when it takes new space,
+// so that it can grow later without moving. A small block can double. A large one gets
+// enough to disable every entry of a blocklist.
+func (c Change) room() int {
+	const maxDoubled = 16 << 10 // doubling a blocklist would slow every lookup down
+	room := max(min(c.blockSize(), maxDoubled), len(c.Body)/8*3)
+	spare := MaxSize - len(c.data) - c.blockSize() // room must not make a file too large
+	return min(room, max(spare/2, 0))
+}
+
+// withRoom pads text, the new body at off, until the block has its room.
+func (p *planner) withRoom(text []byte, off int) []byte {
+	return p.padTo(text, off, off+len(p.Body)+p.room(), "")
+}
+
 // refill makes text the body of b, without moving b. It reports whether there was room.
 func (p *planner) refill(b Piece, text []byte) bool {
-	tail := b.Body + len(text) // where the End belongs
-	mostlyPadding := b.Tail-b.Body-len(p.Body) > p.blockSize()
-	roomForNewEnd := tail+len(p.endMarker())+minFree <= b.Tail
-	if mostlyPadding && roomForNewEnd {
-		p.shrink(b, text)
+	size := max(len(text), len(p.Body)+p.room())
+	if surplus := b.Tail - b.Body - size; surplus > p.blockSize()/2+len(p.endMarker())+minFree {
+		p.shrink(b, p.withRoom(text, b.Body))
 		return true
 	}
-	text, ok := p.pad(text, b.Body, b.Tail)
-	if ok && tail <= b.Tail {
+	text, ok := p.pad(text, b.Body, b.Tail, "")
+	if ok && b.Body+len(text) == b.Tail {
 		p.replaceBody(b, text)
 		return true
 	}
@@ -188,7 +223,7 @@ func (p *planner) refill(b Piece, text []byte) bool {
 	if i := slices.IndexFunc(p.free, func(f Piece) bool { return f.Start == b.Stop }); i >= 0 {
 		after = p.free[i]
 	}
-	text = p.padTo(text, b.Body, b.Stop+minFree)
+	text = p.padTo(text, b.Body, b.Stop+minFree, "")
 	text, ok = p.padForEnd(text, b.Body, after)
 	if ok {
 		b = p.extend(b, b.Body+len(text))
@@ -215,11 +250,13 @@ func tooSparse(data []byte, extra int) bool {
 //
 // It prefers free space at or after the offset from. A block that moves passes its old
 // offset, because a reader could pass an earlier offset before the new block is there,
-// and reach the old offset after the old block is gone.
+// and reach the old offset after the old block is gone. A new block passes the end of
+// the file, which is where a rename would put it.
 func (p *planner) insert(site, from int) int {
 	first, last := p.betweenRivals(site)
+	p.rival = last
 	mayAppend := last == len(p.Data)
-	sparse := from > 0 && len(p.free) > 0 && tooSparse(p.Data, len(p.Body))
+	sparse := len(p.free) > 0 && tooSparse(p.Data, len(p.Body))
 	if mayAppend && !sparse {
 		first = max(first, from)
 	}
@@ -231,8 +268,9 @@ func (p *planner) insert(site, from int) int {
 			break
 		}
 		body := f.Start + len(p.beginMarker())
-		tooSmall := f.Stop < body || f.Stop < body+len(p.Body) && f.Stop < len(p.Data)
-		if f.Start < first || f.Start > last || !f.bare() || tooSmall {
+		tooSmall := f.Stop < body+p.gap() || f.Stop < body+len(p.Body) && f.Stop < len(p.Data)
+		tooEarly := f.Start < first && f.Stop < len(p.Data)
+		if tooEarly || f.Start > last || !f.bare() || tooSmall {
 			continue
 		}
 		text := p.alignLines(p.Body, body, nil)
@@ -243,10 +281,25 @@ func (p *planner) insert(site, from int) int {
 	if !mayAppend {
 		return nowhere
 	}
-	if sparse {
+	if sparse { // only doubling keeps the total size of the holes in proportion to the block
 		return p.appendBlock(p.Body, len(p.Body))
 	}
-	return p.appendBlock(p.Body, 0)
+	p.terminate()
+	p.writeFree(len(p.Data), p.gap())
+	return p.appendBlock(p.Body, p.room())
+}
+
+// maxGap is the largest gap. It holds several hundred entries.
+const maxGap = 16 << 10
+
+// gap returns the number of bytes of free space to leave before the block if it is appended. A
+// large block leaves some for the earlier blocks, since it may be their rival and cannot be shifted.
+func (p *planner) gap() int {
+	gap := min(p.room()/2, maxGap)
+	if gap < 2*sectorSize || !bytes.Contains(p.data, []byte(BeginPrefix)) {
+		return 0
+	}
+	return gap
 }
 
 // appendBlock appends a block that has body, and room for spare more bytes.
@@ -255,7 +308,7 @@ func (p *planner) appendBlock(body []byte, spare int) int {
 	start := len(p.Data)
 	off := start + len(p.beginMarker())
 	text := p.alignLines(body, off, nil)
-	text = p.padTo(text, off, off+len(body)+spare)
+	text = p.padTo(text, off, off+len(body)+spare, "")
 	return p.writeBlock(start, text)
 }
 
@@ -323,21 +376,27 @@ func (p *planner) replaceBody(b Piece, text []byte) {
 	p.writeBody(b, text)
 }
 
-// erase turns b into free space. If fence is set, the End is kept.
+// erase turns b into free space. If fence is set, the End is kept, below an empty line.
 //
 //	B old E  ->  B ... E  ->  ..... E  ->  .......
 func (p *planner) erase(b Piece, fence bool) {
 	var text []byte
 	room := b.Tail - b.Body
+	empty := ""
+	if fence && room >= len(p.eol) {
+		empty = p.eol
+		room -= len(empty)
+	}
 	stop := b.Body
 	if 0 < room && room < minFree {
 		// The body is too short to hold a free line. It is overwritten with spaces,
 		// which then become part of the free line that replaces the Begin.
 		text = fillLine("", room, "\n")
-		stop = b.Tail
+		stop += room
 	} else {
 		text = p.freeLines(room)
 	}
+	text = append(text, empty...)
 	p.blank(p.exposed(b, text))
 	p.writeBody(b, text)
 	p.eraseMarker(b.Start, stop)
@@ -348,8 +407,12 @@ func (p *planner) erase(b Piece, fence bool) {
 
 // padForEnd pads text, a body at off, until an End can follow it in the free space f, and
 // reports whether that is possible. The End must leave room for a free line after it, or
-// none. If f ends the file, the End may instead come entirely after f.
+// none. If f ends the file, the End may instead come entirely after f. The block
+// gets its room too, if f is large enough.
 func (p *planner) padForEnd(text []byte, off int, f Piece) (_ []byte, ok bool) {
+	if need := len(p.Body) + p.room() + len(p.endMarker()) + 2*minFree; off+need <= f.Stop || f.Stop == len(p.Data) {
+		text = p.withRoom(text, off)
+	}
 	tail := off + len(text)
 	stop := tail + len(p.endMarker())
 	if stop > f.Stop && f.Stop < len(p.Data) {
@@ -359,10 +422,10 @@ func (p *planner) padForEnd(text []byte, off int, f Piece) (_ []byte, ok bool) {
 		if tail == f.Stop {
 			return text, true
 		}
-		return p.padTo(text, off, f.Stop+minFree), true
+		return p.padTo(text, off, f.Stop+minFree, ""), true
 	}
 	if rest := LineStop(p.Data, stop-1) - stop; rest < minFree {
-		return p.pad(text, off, tail+rest)
+		return p.pad(text, off, tail+rest, "")
 	}
 	return text, true
 }

@@ -112,6 +112,7 @@ func (l Layout) adoptedText() []byte {
 			if len(partial) == 0 {
 				var line syntax.Line
 				line.Scan(l.data[c.line:c.start])
+				partial = append(partial, line.Prefix()...)
 				partial = append(partial, line.Words[0]...)
 				partial = append(partial, '\t')
 			}
@@ -132,7 +133,7 @@ func (l Layout) adoptedText() []byte {
 func appendAdoptedNames(text, entries []byte, omit syntax.Picker) []byte {
 	for _, l := range syntax.Lines(entries) {
 		longer := text
-		if comment := syntax.TrimLeft(l.Rest); len(comment) > 0 {
+		if comment := syntax.TrimLeft(l.Comment()); len(comment) > 0 {
 			if IsOurs(comment) || bytes.HasPrefix(comment, []byte(syntax.OffMark)) {
 				longer = append(longer, '#') // so that it stays a plain comment
 			}
@@ -140,6 +141,7 @@ func appendAdoptedNames(text, entries []byte, omit syntax.Picker) []byte {
 			longer = append(longer, '\n')
 		}
 		l.Text = l.Text[:len(l.Text)-len(l.Rest)]
+		longer = append(longer, l.Prefix()...)
 		longer, all := l.AppendWithout(longer, omit)
 		if !all {
 			text = append(longer, '\n')

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"net/netip"
+	"slices"
 
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
@@ -21,7 +22,7 @@ func (l Layout) Adopting(begin, end, tag string, pick syntax.Picker) Layout {
 type cut struct {
 	span
 	line   int  // the offset of the first line; whole lines start later if a byte order mark comes first
-	byName bool // whether the text was matched by name
+	isName bool // whether it is one name
 
 	// round orders the erasing of lines in place, and is 0, 1 or 2. The two lines
 	// that delimit a section are erased in rounds 1 and 2, after its contents, so
@@ -41,6 +42,19 @@ func wholeLine(data []byte, off int) cut {
 	return c
 }
 
+// wholeEntry is like wholeLine, for a line that is matched by name.
+func wholeEntry(data []byte, off int) cut {
+	c := wholeLine(data, off)
+	c.byName = true
+	return c
+}
+
+// hasCutAt reports whether one of cuts, which are in order, contains the byte at off.
+func hasCutAt(cuts []cut, off int) bool {
+	_, found := slices.BinarySearchFunc(cuts, off, cut.compare)
+	return found
+}
+
 // appendLine appends c, which is one whole line, to cuts, or extends the last cut with it.
 func appendLine(cuts []cut, c cut) []cut {
 	if len(cuts) > 0 {
@@ -57,25 +71,22 @@ func appendLine(cuts []cut, c cut) []cut {
 // appendPicked appends to cuts the names that pick selects in line, or the
 // whole line if it selects them all. The line is at the offset off of data.
 func appendPicked(cuts []cut, data []byte, off int, line *syntax.Line, pick syntax.Picker) []cut {
-	if line.Off {
-		return cuts
-	}
 	count := len(cuts)
 	all := line.Cut(pick, func(start, stop int) {
-		cuts = append(cuts, cut{span: span{off + start, off + stop, true}, line: off, byName: true})
+		cuts = append(cuts, cut{span: span{off + start, off + stop, true}, line: off, isName: true})
 	})
 	if !all {
 		return cuts
 	}
-	whole := wholeLine(data, off)
-	whole.byName = true
-	return appendLine(cuts[:count], whole)
+	return appendLine(cuts[:count], wholeEntry(data, off))
 }
 
-// appendAllPicked is appendPicked for each line from off to stop.
+// appendAllPicked is appendPicked for each enabled entry from off to stop.
 func appendAllPicked(cuts []cut, data []byte, off, stop int, pick syntax.Picker) []cut {
 	for at, line := range syntax.Lines(data[off:stop]) {
-		cuts = appendPicked(cuts, data, off+at, line, pick)
+		if !line.Off {
+			cuts = appendPicked(cuts, data, off+at, line, pick)
+		}
 	}
 	return cuts
 }
@@ -90,15 +101,15 @@ func appendAllPicked(cuts []cut, data []byte, off, stop int, pick syntax.Picker)
 // between two such lines, its own begin and end lines are kept, and if the
 // owner's markers lie between them, one is kept as a fence.
 type adopter struct {
-	open *mark // the most recent begin line, if an end line can still match it
-	lone *mark // an earlier begin line that was left unmatched
+	open *opening // the most recent begin line, if an end line can still match it
+	lone *opening // an earlier begin line that was left unmatched
 
 	line syntax.Line // reused for each line
 }
 
-// A mark records the offset of a begin line, and the lengths of the layout's
+// An opening records the offset of a begin line, and the lengths of the layout's
 // lists when Survey reached it.
-type mark struct{ off, own, free, adopted int }
+type opening struct{ off, own, free, adopted int }
 
 // adopt records which lines between off and stop are adopted. That range
 // contains no marker or free line.
@@ -120,17 +131,29 @@ func (l *Layout) adopt(a *adopter, off, stop int) {
 		case len(text) == 0:
 		case string(text) == l.begin:
 			a.interrupt()
-			a.open = &mark{off, len(l.own), len(l.free), len(l.adopted)}
+			a.open = &opening{off, len(l.own), len(l.free), len(l.adopted)}
 		case string(text) == l.end:
 			l.closeSection(a, line)
 		case l.tag != "" && bytes.HasSuffix(text, []byte(l.tag)):
 			l.adopted = appendLine(l.adopted, line)
 		case picks:
 			a.line.Scan(l.data[off:line.stop])
-			l.adopted = appendPicked(l.adopted, l.data, off, &a.line, l.pickerAt(off))
+			l.adopted = appendPicked(l.adopted, l.data, off, &a.line, l.pickerFor(&a.line, off))
 		}
 		off = line.stop
 	}
+}
+
+// pickerFor returns the picker of the names to adopt from line, which is at off, or nil.
+// Outside a block, a disabled entry is only a comment, unless it is in a run.
+func (l *Layout) pickerFor(line *syntax.Line, off int) (pick syntax.Picker) {
+	if !line.Off {
+		pick = l.pick
+	}
+	if l.runAt(off).stop > off {
+		pick = pick.Or(l.reclaim)
+	}
+	return pick
 }
 
 // interrupt marks the open begin line, if there is one, as unmatched.
@@ -196,7 +219,7 @@ func (c Change) WithSameNames() Change {
 		return has.Replaces(addr, name) && !gets.Has(syntax.SameName, addr, name)
 	}
 	c.pick = syntax.Picker(gets.Replaces).Or(dropped).Or(c.pick)
-	c.Layout = c.survey()
+	c.Layout = c.survey().holdRuns()
 	c.pick = nil // so that the two sets can be freed before the write
 
 	for i, t := range c.adopted {
