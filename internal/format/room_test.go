@@ -234,7 +234,7 @@ func TestLongListGetsLittleRoom(t *testing.T) {
 func TestShiftStaysInOnePage(t *testing.T) {
 	const rival = "10.9.9.9 db\n"
 	shifted, refused := 0, 0
-	for above := memoryPage - 700; above < memoryPage+100; above += 9 + 40*(10-model.Rounds(10, 10)) {
+	for above := memoryPage - 700; above < memoryPage+100; above += 900 / model.Rounds(90, 900) {
 		for _, below := range []string{"", "10.9.9.8 x", strings.Repeat(freeText+"\n", 3) + strings.Repeat(base, 250)} {
 			disk, _ := trial{strings.Repeat("#", above) + "\n", "a", "10.0.0.1\tdb\n"}.results()
 			tr := trial{disk + rival + below, "a", "10.0.0.1\tdb\n10.0.0.2\tweb\n"}
