@@ -60,3 +60,28 @@ func TestCreatingTheFileIsNoted(t *testing.T) {
 		tk.Same(t, stderr, want)
 	}
 }
+
+func TestWrongResultIsAFailure(t *testing.T) {
+	cramped := block("a", "10.0.0.1\tdb\n") + "10.9.9.9 db\n" + tk.Lines(tk.Entries("ad", 300))
+	lostEnd := tk.Begin("a") + "10.0.0.1\tdb\n"
+	for _, c := range []struct{ before, args, output string }{
+		{cramped, "add|-in-place|a|web=10.0.0.2", `line 5, "10.9.9.9 db"`},
+		{cramped, "add|-in-place|-dry-run|a|web=10.0.0.2", `line 5, "10.9.9.9 db"`},
+		{lostEnd, "remove|a", "+ #?Begin"},
+		{lostEnd, "remove|-in-place|-quiet|a", "line 3"},
+		{lostEnd, "disable|a", "line 3"},
+		{tk.Mark("a") + "10.0.0.1\tdb\n", "check", ":3: stranded: "},
+	} {
+		code, stdout, stderr := invoke(tk.Scratch(t, tk.Base+c.before), c.args, nil)
+		if code != 1 || !strings.Contains(stdout+stderr, c.output) {
+			t.Errorf("%s: exit %d, with %q, want %q", c.args, code, stdout+stderr, c.output)
+		}
+	}
+}
+
+func TestPaddingIsNotPrinted(t *testing.T) {
+	path := tk.Scratch(t, tk.Base)
+	_, stdout, _ := invoke(path, "set|-in-place|a|-", strings.NewReader(tk.Lines(tk.Entries("n", 60))))
+	tk.Same(t, strings.Contains(tk.Read(t, path), "#~"), true)
+	tk.Same(t, strings.Count(stdout, "\n"), 62)
+}

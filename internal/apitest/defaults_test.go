@@ -79,6 +79,21 @@ func TestLocalhostIsOnlyADefault(t *testing.T) {
 	})
 }
 
+func TestBlankFileGetsInitial(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for before, want := range map[string]string{"\n": "\n# mine\n", "\r\n\t": "\r\n\t\r\n# mine\n"} {
+			for _, f := range []hostsfile.File{systemFile(t, inPlace), tk.Missing(t, inPlace)} {
+				tk.Write(t, f.Path, before)
+				f.Initial = []byte("\n")
+				tk.Untouched(t, f.Path, func() { tk.Update(t, f, "a", nil) })
+				f.Initial = []byte("# mine\n")
+				tk.Update(t, f, "a", nil)
+				tk.Want(t, f.Path, want)
+			}
+		}
+	})
+}
+
 func TestEditTakesNilForNoChange(t *testing.T) {
 	tk.BothModes(t, func(t *testing.T, inPlace bool) {
 		f := tk.File(t, tk.Base, inPlace)

@@ -92,8 +92,16 @@ func TestEndedContext(t *testing.T) {
 			_, err := f.Update(cancelled, "a", tk.One)
 			tk.WantError(t, err, context.Canceled)
 			tk.Same(t, errors.Is(err, hostsfile.ErrLockTimeout), false)
-			_, err = f.Update(within(t, -1), "a", tk.One)
-			tk.WantError(t, err, hostsfile.ErrLockTimeout)
+			past := within(t, -1)
+			_, updateErr := f.Update(past, "a", tk.One)
+			_, deleteErr := f.Delete(past, "a", "x")
+			_, funcErr := f.UpdateFunc(past, "a", nil)
+			_, textErr := f.UpdateText(past, "a", nil)
+			_, editErr := f.Edit(past, nil)
+			_, readErr := f.Read(past)
+			for _, err := range []error{updateErr, deleteErr, funcErr, textErr, editErr, readErr} {
+				tk.WantError(t, err, hostsfile.ErrLockTimeout)
+			}
 		}
 	})
 }
@@ -211,5 +219,46 @@ func TestGoroutinesTakeTurns(t *testing.T) {
 		if n := turns[g].Load(); n < rounds-1 || n > rounds+1 {
 			t.Errorf("a goroutine got %d turns, where %d is fair", n, rounds)
 		}
+	}
+}
+
+func TestDeadlineLimitsOnlyWaiting(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		for range 10 {
+			f := tk.File(t, tk.Base, inPlace)
+			ctx := within(t, 20*time.Millisecond)
+			started := false
+			_, err := f.Import(ctx, "a", func(yield func(hostsfile.Entry, error) bool) {
+				started = true
+				<-ctx.Done()
+				yield(tk.One[0], nil)
+			}, true)
+			if started { // on a busy machine, the deadline can pass before the call begins
+				tk.Must(t, err)
+				tk.WantCompact(t, f.Path, tk.Base+tk.BlockA)
+			}
+		}
+	})
+}
+
+func TestImportStopsEarly(t *testing.T) {
+	f := tk.File(t, tk.Base, false)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	read := 0
+	entries := func(yield func(hostsfile.Entry, error) bool) {
+		for read = 1; read < 1000 && yield(tk.One[0], nil); read++ {
+			cancel()
+		}
+	}
+	for _, c := range []struct {
+		owner    string
+		want     error
+		wantRead int
+	}{{"", hostsfile.ErrInvalid, 0}, {"a", context.Canceled, 2}, {"a", context.Canceled, 0}} {
+		read = 0
+		_, err := f.Import(ctx, c.owner, entries, true)
+		tk.WantError(t, err, c.want)
+		tk.Same(t, read, c.wantRead)
 	}
 }

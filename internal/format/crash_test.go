@@ -158,6 +158,9 @@ func eachCrash(disk string, steps []patch.Step, nth int, shifts bool, survives f
 	return nil
 }
 
+// EachCrash is eachCrash for the tests that import other packages of the library.
+var EachCrash = eachCrash
+
 // eachKill checks only the states that a kill can leave during steps.
 func eachKill(disk string, steps []patch.Step, survives func(state string) error) error {
 	for i, s := range steps {

@@ -178,7 +178,7 @@ func (p *planner) pad(text []byte, off, stop int, word string) (_ []byte, ok boo
 		if stop-at-n < shortest {
 			n = stop - at
 		}
-		indent := min(max(sectorStart(at+n-1)-at, 0), n-shortest) // in a torn line, word would hide the next sector's entry
+		indent := max(sectorStart(at+n-shortest)-at, 0) // in a torn line, word would hide the next sector's entry
 		text = append(text, fillLine(strings.Repeat(" ", indent)+word, n, p.eol)...)
 	}
 	return text, true

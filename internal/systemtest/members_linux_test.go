@@ -1,9 +1,11 @@
 package systemtest
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -116,16 +118,30 @@ func TestUnchangedNamesCatchShiftedLines(t *testing.T) {
 	}
 }
 
-// shifting adds one entry after another to a block, and then starts again. A rival follows
-// the block, so each update that needs more room shifts the later text.
+// shifting makes a block grow above a rival, in a file that fills one page. It then shifts the
+// text back with a write of its own, and starts again. It counts both shifts in a second file.
 var shifting = tk.NewRole("shifting", func(path string) error {
 	f := hostsfile.File{Path: path, InPlace: true}
 	tk.Pause("ready")
 	return tk.Forever(func(round int) error {
-		_, err := f.Update(ctx, "a", tk.Entries("a", 1+round))
-		return err
+		result, err := f.Update(ctx, "a", tk.Entries("a", 2))
+		if err != nil {
+			return err
+		}
+		return errors.Join(overwrite(path, result.Before), overwrite(path+".shifts", fmt.Append(nil, 2*round+2)))
 	})
 })
+
+// overwrite writes data at the start of a file, without truncating it.
+func overwrite(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = f.Write(data)
+	return err
+}
 
 // The shift is the one write that can make a lookup of another program's name fail. This
 // test measures how often, and checks that the file is right afterwards.
@@ -133,32 +149,27 @@ func TestLookupsDuringShifts(t *testing.T) {
 	needMounts(t)
 	var later []hostsfile.Entry
 	var asked []string
-	for i := range 200 { // more than one read of any resolver
+	for i := range 150 { // more than one read of musl
 		e := member(i)
 		later = append(later, e)
 		asked = append(asked, e.Names[0], e.Addr.String())
 	}
 	rest := "192.0.2.9\ta-0.test\n" + tk.Lines(later)
+	content := fmt.Sprintf("%-4095s\n", tk.Base+blockA(1)+rest+"# free space kept by hostsfile")
 	for _, compiler := range []string{"gcc", "musl-gcc", "go"} {
-		program := buildResolver(t, compiler, "lookup")
-		var lookups, failures, shifts int
-		for range tk.Size(1, 100) {
-			path := tk.Scratch(t, tk.Base+blockA(1)+rest)
-			writer := shifting.Start(t, path, nil)
-			resolver := startResolver(t, path, append([]string{program, "10"}, asked...)...)
-			tk.Release(t, []*tk.Child{writer, resolver})
-			var n, misses, wrong int
-			_, err := fmt.Sscan(tk.FinishAll(t, []*tk.Child{resolver})[0], &n, &misses, &wrong)
-			tk.Must(t, err)
-			writer.Kill()
+		path := tk.Scratch(t, content)
+		resolver := startResolver(t, path, append([]string{buildResolver(t, compiler, "lookup"), fmt.Sprint(tk.Size(10, 1400))}, asked...)...)
+		writer := shifting.Start(t, path, nil)
+		tk.Release(t, []*tk.Child{writer, resolver})
+		var lookups, misses, wrong int
+		_, err := fmt.Sscan(tk.FinishAll(t, []*tk.Child{resolver})[0], &lookups, &misses, &wrong)
+		tk.Must(t, err)
+		tk.FinishAll(t, []*tk.Child{writer})
 
-			hosts := tk.Parse(t, tk.Read(t, path))
-			tk.Same(t, tk.Lines(hosts.Entries("")), "127.0.0.1\tlocalhost\n"+rest)
-			tk.Same(t, hosts.Lookup("a-0.test")[0].Owner, "a")
-			lookups += n
-			failures += misses + wrong
-			shifts += len(hosts.Entries("a")) - 1
-		}
-		t.Logf("%s: %d of %d lookups failed, during %d shifts", compiler, failures, lookups, shifts)
+		hosts := tk.Parse(t, tk.Read(t, path))
+		tk.Same(t, tk.Lines(hosts.Entries("")), "127.0.0.1\tlocalhost\n"+rest)
+		tk.Same(t, hosts.Lookup("a-0.test")[0].Owner, "a")
+		shifts, _ := os.ReadFile(path + ".shifts") // a quick resolver can finish before the first
+		t.Logf("%s: %d of %d lookups failed, during %s shifts", compiler, misses+wrong, lookups, shifts)
 	}
 }
