@@ -14,8 +14,8 @@ import (
 // Update replaces the entries in owner's block. Unless f.Adopt is set, it
 // leaves the rest of the file as it is. If the owner has no block, Update adds
 // one, usually at the end of the file. If entries is empty, Update removes the
-// block. If the file does not exist and there is something to write, Update
-// creates it with mode 0644.
+// block, and fails with [ErrStranded] if a lost marker has left entries behind. If the
+// file does not exist and there is something to write, Update creates it with mode 0644.
 //
 // If the block already has the same entries in the same order, Update writes
 // nothing. Sort entries that come from a map, or every call may rewrite the
@@ -74,7 +74,8 @@ func (f File) editEntries(ctx context.Context, owner string, entries []Entry, ed
 // long list, that needs much less memory than a slice.
 //
 // Import reads all the entries before it opens the file. If the iterator yields an
-// error, Import changes nothing, and its error wraps that error.
+// error, Import changes nothing, and its error wraps that error. It stops reading if
+// ctx is canceled.
 func (f File) Import(ctx context.Context, owner string, entries iter.Seq2[Entry, error], replace bool) (Result, error) {
 	if err := f.admit(ctx, owner); err != nil {
 		return f.fail(err)
@@ -126,10 +127,9 @@ func adding(lines []byte) blockEdit {
 // lines. As in every update, SameNames also deletes outside copies of all the
 // names that the block has, whatever their addresses.
 //
-// Delete returns an error that matches [ErrInvalid] if an argument is empty, or
-// contains white space or "#" without being a valid entry. Delete does not
-// expand patterns, so a name that contains "*" or "?" is an error too, unless
-// someone has written that exact name in the block.
+// Delete returns an error that matches [ErrInvalid] if an argument is not a valid
+// name, address or entry, unless someone has written that exact name in the block.
+// Delete does not expand subnets, or patterns such as "*.test".
 func (f File) Delete(ctx context.Context, owner string, names ...string) (Result, error) {
 	if f.Adopt != nil && f.Adopt.SameNames {
 		adopt := *f.Adopt
@@ -153,7 +153,8 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 //
 // If a line has both selected names and others, Disable splits it in two, and
 // Enable joins the parts again. To make that possible, the disabled part gets a
-// comment with the line's names, unless they are too long to fit.
+// comment with the line's names, unless they are too long to fit. If "#off " makes a
+// line too long, the line is wrapped or its comment is cut, as described at [Entry].
 func (f File) Disable(ctx context.Context, owner string, names ...string) (Result, error) {
 	return f.editNames(ctx, owner, names, len(names) == 0, func(current format.Layout, selected syntax.Picker) []byte {
 		return body.Disable(current.Text(), selected)
@@ -242,7 +243,7 @@ func (f File) UpdateFunc(ctx context.Context, owner string, update func([]Entry)
 // The text that the callback receives has LF line endings, and UpdateText
 // converts the returned text to the line endings that the file uses. Because
 // in-place writes pad the block with spaces, UpdateText removes trailing white
-// space from both texts, and drops any line that consists of spaces or tabs.
+// space from both texts, and drops any line that consists of spaces, tabs or "#~".
 // Empty lines are kept.
 //
 // Each returned line must be empty, a comment, a valid entry, or a line that

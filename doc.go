@@ -44,17 +44,18 @@
 // old file after a rename.
 //
 // Writing in place leaves other programs' lines where they are. To achieve that, it
-// may pad the block with spaces, move the block, and fill unused space with a "# free
-// space kept by hostsfile" comment, which later updates reuse. It shifts the later
-// lines only if the block would otherwise have to pass a line that gives one of its
-// names another address.
+// may pad the block with spaces and "#~" lines, move the block, and fill unused space
+// with a "# free space kept by hostsfile" comment, which later updates reuse. A block
+// never moves past a line that gives one of its names another address. If it has to grow
+// above such a line, the later lines are shifted, provided that one small write can do
+// that. Otherwise the call fails with [ErrNoRoom].
 //
 // # Guarantees and limits
 //
 // Concurrent callers do not lose each other's updates, and when a call
 // succeeds, its change is on disk. While a block is being changed, in either
-// write mode, other programs' entries keep resolving, even after a crash, unless
-// they are being shifted.
+// write mode, other programs' entries keep resolving, even after a crash.
+// Only a lookup at the instant of a shift can miss one.
 // Canceling the context stops a call until it starts to write. After that, the
 // call finishes the write.
 //

@@ -56,8 +56,12 @@ var (
 	// ErrDetached means that the file is a bind mount whose source has been deleted
 	// or replaced. This happens in a container after a program on the host, such as
 	// sed -i, replaces the file. The call has still made its change, and its Result
-	// describes that, but the host does not see it. The remedy is to restart the
-	// container, which mounts the current file.
+	// describes that. The container sees the change, but the host does not. However, a
+	// file in an overlay's lower layer can no longer be written, and the Result is then zero.
+	//
+	// Restarting the container mounts the current file, but do not exit on this error.
+	// One command across many hosts would restart them all at once, and in some sandboxes
+	// the file is always detached.
 	ErrDetached = errors.New("the mounted file was replaced or deleted on the host, which no longer sees changes; restart the container")
 
 	// ErrInterference means that the call gave up because a program that does not

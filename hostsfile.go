@@ -16,7 +16,7 @@ import (
 // block.
 //
 // Update needs no options to be safe, even if the file is mounted into a container.
-// If the error matches [ErrDetached], that container has to be restarted.
+// After an error, a long-running program should log it and try again later.
 //
 // Update is shorthand for [File.Update] with no options and a timeout of 30
 // seconds.
@@ -30,7 +30,8 @@ func Update(path, owner string, entries []Entry) error {
 }
 
 // Remove removes owner's block from the hosts file at path. It returns nil if
-// the block or the file does not exist.
+// the block or the file does not exist. If the block has lost its End marker and
+// some of its entries remain, the error matches [ErrStranded].
 func Remove(path, owner string) error {
 	return Update(path, owner, nil)
 }
@@ -149,7 +150,7 @@ type File struct {
 	InPlace bool
 
 	// Initial is the content to start from if the file is missing or empty, such as
-	// a line for localhost. If several callers find the file missing at once, only
+	// a line for localhost. A file of only white space counts as empty. If several callers find the file missing at once, only
 	// one of them writes its Initial. If Initial is not empty, even an update with
 	// no entries creates the file.
 	//
@@ -189,7 +190,7 @@ type File struct {
 // A Result describes what a call did or, in a dry run, what it would do.
 //
 // If the call returns an error, the Result is zero and the file is unchanged,
-// with two exceptions. With [ErrDetached], the Result is complete. And if the call
+// with two exceptions. With [ErrDetached] or [ErrStranded], the Result is complete. And if the call
 // had already modified the file and could not restore it, Changed is true, and the
 // error message says so.
 type Result struct {
