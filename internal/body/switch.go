@@ -23,12 +23,15 @@ func Enable(text []byte, selected syntax.Picker) []byte { return switchTo(text, 
 
 func switchTo(text []byte, selected syntax.Picker, off bool) []byte {
 	var l, part syntax.Line
-	wasOff := func(name []byte) bool { return l.Off || contains(part.Words, name) }
+	var lineWasOff bool // a copy of l.Off, which appendSplit changes
+	wasOff := func(name []byte) bool { return lineWasOff || contains(part.Words, name) }
 	switches := func(addr netip.Addr, name []byte) bool { return wasOff(name) != off && selected(addr, name) }
+	endsOff := func(addr netip.Addr, name []byte) bool { return wasOff(name) != switches(addr, name) }
 
 	out := make([]byte, 0, len(text)+syntax.MaxLine+len(syntax.OffMark)*bytes.Count(text, []byte("\n")))
 	for raw, rest := format.CutLine(text); raw != nil; raw, rest = format.CutLine(rest) {
 		l.Scan(raw)
+		lineWasOff = l.Off
 		rest = scanPart(&part, &l, rest)
 		if l.Count(switches)+part.Count(switches) == 0 {
 			out = appendLine(out, &l)
@@ -40,13 +43,7 @@ func switchTo(text []byte, selected syntax.Picker, off bool) []byte {
 		if part.Raw != nil {
 			join(&l, &part)
 		}
-		lineWasOff := l.Off // appendSplit changes l
-		out = appendSplit(out, &l, func(addr netip.Addr, name []byte) bool {
-			if selected(addr, name) {
-				return off
-			}
-			return lineWasOff || contains(part.Words, name)
-		})
+		out = appendSplit(out, &l, endsOff)
 	}
 	return out
 }
@@ -57,9 +54,10 @@ func scanPart(part, l *syntax.Line, text []byte) []byte {
 	raw, rest := format.CutLine(text)
 	if len(raw) <= maxText && bytes.Contains(raw, []byte(syntax.SplitNote)) {
 		part.Scan(raw)
-		original := originalNames(part)
+		note, hasNote := bytes.CutPrefix(part.Rest, []byte(syntax.SplitNote))
+		original := bytes.Fields(note)
 		isNew := func(_ netip.Addr, name []byte) bool { return !contains(original, name) }
-		if part.IsDisabled() && part.Addr() == l.Addr() && l.Count(isNew)+part.Count(isNew) == 0 {
+		if hasNote && part.IsDisabled() && part.Addr() == l.Addr() && l.Count(isNew)+part.Count(isNew) == 0 {
 			return rest
 		}
 	}
@@ -67,19 +65,11 @@ func scanPart(part, l *syntax.Line, text []byte) []byte {
 	return text
 }
 
-// originalNames returns the names in l's note, or nil if it has none.
-func originalNames(l *syntax.Line) [][]byte {
-	note, ok := bytes.CutPrefix(l.Rest, []byte(syntax.SplitNote))
-	if !ok {
-		return nil
-	}
-	return bytes.Fields(note)
-}
-
 // join gives l the names of part too, in their original order.
 func join(l, part *syntax.Line) {
 	deleted := func(name []byte) bool { return !contains(l.Words, name) && !contains(part.Words, name) }
-	names := slices.DeleteFunc(originalNames(part), deleted)
+	original := bytes.Fields(part.Rest[len(syntax.SplitNote):])
+	names := slices.DeleteFunc(original, deleted)
 	head := l.Raw[:l.Offset(l.Words[1])]
 	l.Scan(slices.Concat(head, bytes.Join(names, []byte(" ")), l.Comment()))
 }
