@@ -94,54 +94,44 @@ func (p *specParser) split() (Entry, error) {
 	case l.IsEntry():
 		return entryOf(l), nil
 	}
+	return splitPair(l)
+}
+
+// splitPair is split for the forms NAMES=ADDRESS and NAMES:ADDRESS.
+func splitPair(l *syntax.Line) (Entry, error) {
 	text := string(bytes.Join(l.Words, []byte(" ")))
-	pair := splitPair(text)
-	addr, err := netip.ParseAddr(pair.addr)
-	if err != nil || pair.splitsAddr {
-		return Entry{}, pair.diagnose(strings.Split(text, " "))
+	colon := !strings.Contains(text, "=")
+	left, right, _ := strings.Cut(text, "=")
+	if colon {
+		left, right, _ = strings.Cut(text, ":")
 	}
-	names := strings.FieldsFunc(pair.names, func(r rune) bool { return r == ' ' || r == ';' })
-	return Entry{Addr: addr, Names: names, Comment: commentOf(l)}, nil
-}
-
-// A pair holds the parts of a spec of the form NAMES=ADDRESS or NAMES:ADDRESS.
-type pair struct {
-	names, separator, addr string
-	splitsAddr             bool // the separator may be the first colon of an IPv6 address
-}
-
-func splitPair(spec string) pair {
-	p := pair{separator: ":"}
-	if strings.Contains(spec, "=") {
-		p.separator = "="
+	right = strings.TrimSpace(right)
+	if strings.HasPrefix(right, "[") && strings.HasSuffix(right, "]") {
+		right = right[1 : len(right)-1]
 	}
-	p.names, p.addr, _ = strings.Cut(spec, p.separator)
-	p.addr = strings.TrimSpace(p.addr)
-	if strings.HasPrefix(p.addr, "[") && strings.HasSuffix(p.addr, "]") {
-		p.addr = p.addr[1 : len(p.addr)-1]
+	lastName := left[strings.LastIndexAny(left, " ;")+1:]
+	splitsAddr := colon && startsIPv6(lastName) // the colon may be the first of an IPv6 address
+	if addr, err := netip.ParseAddr(right); err == nil && !splitsAddr {
+		names := strings.FieldsFunc(left, func(r rune) bool { return r == ' ' || r == ';' })
+		return Entry{Addr: addr, Names: names, Comment: commentOf(l)}, nil
 	}
-	lastName := p.names[strings.LastIndexAny(p.names, " ;")+1:]
-	p.splitsAddr = p.separator == ":" && startsIPv6(lastName)
-	return p
-}
 
-// diagnose explains why p, which was made from words, is not an entry.
-func (p pair) diagnose(words []string) error {
-	colon := p.separator == ":"
-	noAddr := p.addr == "" || strings.Contains(p.addr, " ")
+	// Name the most likely mistake.
+	words := strings.Split(text, " ")
+	noAddr := right == "" || strings.Contains(right, " ")
 	switch {
 	case colon && len(words) == 1 && syntax.IsAddr(words[0]):
-		return errors.New("no name for the address")
+		return Entry{}, errors.New("no name for the address")
 	case colon && !strings.Contains(words[0], ":") && slices.ContainsFunc(words, syntax.IsAddr):
-		return errSwapped
+		return Entry{}, errSwapped
 	case colon && noAddr:
-		return fmt.Errorf("%s is not an IP address; write ADDRESS NAME, NAME:ADDRESS or NAME=ADDRESS", syntax.Quote(words[0]))
-	case p.splitsAddr:
-		return errors.New("no name before the colon, or one that looks like part of an IPv6 address; write NAME=ADDRESS")
-	case syntax.IsAddr(p.names):
-		return errSwapped
+		return Entry{}, fmt.Errorf("%s is not an IP address; write ADDRESS NAME, NAME:ADDRESS or NAME=ADDRESS", syntax.Quote(words[0]))
+	case splitsAddr:
+		return Entry{}, errors.New("no name before the colon, or one that looks like part of an IPv6 address; write NAME=ADDRESS")
+	case syntax.IsAddr(left):
+		return Entry{}, errSwapped
 	}
-	return fmt.Errorf("%s is not an IP address", syntax.Quote(p.addr))
+	return Entry{}, fmt.Errorf("%s is not an IP address", syntax.Quote(right))
 }
 
 // startsIPv6 reports whether name could be the start of an IPv6 address: it is

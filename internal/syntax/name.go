@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"net/netip"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
+
+// This file compares and checks names, and quotes them for messages.
 
 // maxName is the most bytes in a name, as in DNS.
 const maxName = 253
@@ -51,38 +55,33 @@ func IsStockName[T Text](name T) bool {
 
 // CheckName returns an error if name cannot be written to a hosts file.
 func CheckName(name string) error {
-	if cause := nameFault(name); cause != "" {
-		return fmt.Errorf("name %s %s", Quote(name), cause)
-	}
-	return nil
-}
-
-// nameFault says why name cannot be written to a hosts file, or returns "".
-func nameFault(name string) string {
+	var cause string
 	bad := BadByte(name)
 	switch {
 	case name == "":
-		return "is empty"
+		cause = "is empty"
 	case len(name) > maxName:
-		return fmt.Sprintf("is longer than %d bytes", maxName)
+		cause = fmt.Sprintf("is longer than %d bytes", maxName)
 	case IsAddr(name):
-		return "is an address: address and name are swapped, or two entries run together"
+		cause = "is an address: address and name are swapped, or two entries run together"
 	case name[0] <= '9' && strings.Count(name, ".") >= 3 && strings.Trim(name, "0123456789.") == "":
-		return "looks like a mistyped address"
+		cause = "looks like a mistyped address"
 	case bad >= 0 && name[bad] == '*':
-		return "is a pattern: a hosts file has no wildcards"
+		cause = "is a pattern: a hosts file has no wildcards"
 	case bad >= 0 && name[bad] >= utf8.RuneSelf && strings.ContainsFunc(name, invisible):
-		return "has a character that cannot be seen"
+		cause = "has a character that cannot be seen"
 	case bad >= 0 && name[bad] >= utf8.RuneSelf:
-		return "is not ASCII: use punycode (xn--...)"
+		cause = "is not ASCII: use punycode (xn--...)"
 	case bad >= 0:
-		return fmt.Sprintf("contains %q", name[bad])
+		cause = fmt.Sprintf("contains %q", name[bad])
 	case name[0] == '.' || strings.Contains(name, ".."):
-		return "has an empty label"
+		cause = "has an empty label"
 	case !strings.ContainsFunc(name, func(r rune) bool { return r != '-' && r != '_' && r != '.' }):
-		return "has no letter or digit"
+		cause = "has no letter or digit"
+	default:
+		return nil
 	}
-	return ""
+	return fmt.Errorf("name %s %s", Quote(name), cause)
 }
 
 // BadByte returns the index of the first byte of text that is not allowed in a name, or -1.
@@ -105,4 +104,40 @@ func IsAddr(s string) bool {
 	}
 	_, err := netip.ParseAddr(s)
 	return err == nil && !strings.ContainsAny(s, Blanks+"\n") // ParseAddr takes any names for part of a zone
+}
+
+// Quote quotes untrusted text for an error message, keeping it short and on one
+// line. It also names the first invisible character, which is often the mistake.
+func Quote(s string) string {
+	const limit = 80
+	quoted := strconv.Quote(s[:min(len(s), limit)])
+	if len(s) > limit {
+		quoted += "..."
+	}
+	if i := strings.IndexFunc(s, invisible); i >= 0 {
+		r, _ := utf8.DecodeRuneInString(s[i:])
+		quoted += fmt.Sprintf(" (with %s, %U)", describeRune(r), r)
+	}
+	return quoted
+}
+
+func invisible(r rune) bool {
+	unprintable := r != '\t' && !unicode.IsPrint(r)
+	return unprintable || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+func describeRune(r rune) string {
+	names := map[rune]string{
+		0: "a NUL byte", '\n': "a line break", '\r': "a carriage return", 0xa0: "a no-break space", 0x202f: "a no-break space",
+		0xad: "a soft hyphen", 0x200b: "a zero-width space", 0xfeff: "a byte order mark",
+	}
+	switch {
+	case names[r] != "":
+		return names[r]
+	case unicode.IsControl(r):
+		return "a control character"
+	case unicode.IsSpace(r):
+		return "a special space"
+	}
+	return "an invisible character"
 }
