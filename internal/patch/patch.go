@@ -21,31 +21,24 @@ const PageSize = 4096
 type Step struct {
 	Off, Size int
 	New       []byte
-	filler    *filler // if it is set, New is nil, and Apply computes the new bytes
+
+	// If fill is set, New is nil, and Apply calls fill to compute fillSize new bytes.
+	fill     func(text []byte)
+	fillSize int32 // small, and next to Joined, because a script can have millions of steps
+
+	// Joined is set if the step may reach the disk before the previous one.
+	// Otherwise the previous one is synced first.
+	Joined bool
 
 	// Lead and Trail are the numbers of bytes before and after an overwrite that
 	// must be written again, unchanged, in the same system call. They keep the new
 	// bytes between their markers even if another program has just shifted the
 	// file's content.
 	Lead, Trail int
-
-	// Joined is set if the step may reach the disk before the previous one.
-	// Otherwise the previous one is synced first.
-	Joined bool
-}
-
-type filler struct {
-	size int
-	fill func(text []byte)
 }
 
 // Len returns the number of new bytes.
-func (s Step) Len() int {
-	if s.filler != nil {
-		return s.filler.size
-	}
-	return len(s.New)
-}
+func (s Step) Len() int { return max(len(s.New), int(s.fillSize)) }
 
 // Replace returns the step that replaces old, which is at off, with text. An
 // overwrite omits the bytes at either end that do not change.
@@ -64,11 +57,11 @@ func Replace(off int, old, text []byte) Step {
 
 // Apply modifies data as s would modify a file, and returns the result.
 func (s Step) Apply(data []byte) []byte {
-	if s.filler == nil {
+	if s.fill == nil {
 		return slices.Replace(data, s.Off, s.Off+s.Size, s.New...)
 	}
 	data = append(data, make([]byte, s.Len()-s.Size)...)
-	s.filler.fill(data[s.Off : s.Off+s.Len()])
+	s.fill(data[s.Off : s.Off+s.Len()])
 	return data
 }
 
@@ -139,7 +132,7 @@ func (s *Script) Write(off int, text []byte) {
 func (s *Script) Fill(off, size int, fill func(text []byte)) {
 	old := s.Data[off:min(off+size, len(s.Data))]
 	if size > maxStored {
-		s.Do(Step{Off: off, Size: len(old), filler: &filler{size, fill}})
+		s.Do(Step{Off: off, Size: len(old), fill: fill, fillSize: int32(size)})
 		return
 	}
 	text := make([]byte, size)
