@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 
@@ -35,11 +37,11 @@ func canRename(file *os.File, target string) (bool, error) {
 // It reports whether the file was changed. If the system does not allow the
 // rename, replace returns false and no error.
 func (a *attempt) replace(parts [][]byte) (changed bool, err error) {
-	t, err := newTempFile(a.target, true, parts, renameio.WithStaticPermissions(0o600))
-	if err != nil {
+	t := &tempFile{target: a.target}
+	defer t.close()
+	if err := t.write(true, parts, renameio.WithStaticPermissions(0o600)); err != nil {
 		return false, unlessRefused(err)
 	}
-	defer t.close()
 	if err := sys.CopyMetadata(t.File, a.file); err != nil {
 		return false, unlessRefused(err)
 	}
@@ -85,7 +87,7 @@ func (a *attempt) create(parts [][]byte) (changed bool, err error) {
 		mode = renameio.WithPermissions(a.perm)
 	}
 	changed, err = createByLink(a.target, true, parts, mode)
-	if !changed && sys.IsRefusal(err) { // the private directory is in use, or a sandbox forbids links out of it
+	if !changed && isRefusal(err) { // the private directory is in use, or a sandbox forbids links out of it
 		return createByLink(a.target, false, parts, mode)
 	}
 	return changed, err
@@ -94,16 +96,16 @@ func (a *attempt) create(parts [][]byte) (changed bool, err error) {
 // createByLink writes a temporary file and links it to target. Unlike a rename,
 // a link never replaces a file that another program has created in the meantime.
 func createByLink(target string, private bool, parts [][]byte, mode renameio.Option) (changed bool, err error) {
-	t, err := newTempFile(target, private, parts, mode)
-	if err != nil {
+	t := &tempFile{target: target}
+	defer t.close()
+	if err := t.write(private, parts, mode); err != nil {
 		return false, fmt.Errorf("cannot create a file in its directory: %w", err)
 	}
-	defer t.close()
 	if err := t.sync(); err != nil {
 		return false, err
 	}
 	err = os.Link(t.Name(), target)
-	noHardLinks := sys.IsRefusal(err) && !errors.Is(err, fs.ErrExist) // as on FAT
+	noHardLinks := isRefusal(err) && !errors.Is(err, fs.ErrExist) // as on FAT
 	if noHardLinks && !private {
 		err = os.Rename(t.Name(), target)
 	}
@@ -128,10 +130,24 @@ func createByLink(target string, private bool, parts [][]byte, mode renameio.Opt
 	return true, t.finish()
 }
 
+// isRefusal reports whether err means that the system does not allow this way of
+// writing the file, although another way may work. A full or failing disk does not
+// count: writing in place would only put the file at risk.
+func isRefusal(err error) bool {
+	refusals := []syscall.Errno{
+		syscall.EACCES, syscall.EPERM, syscall.EROFS, // the directory is not writable, or the owner cannot be copied
+		syscall.EBUSY, syscall.EXDEV, // the file is a mount point, or a sandbox objects
+		syscall.EINVAL, syscall.ENOTSUP, syscall.ENOSYS, // the call or the metadata is not supported
+		syscall.EEXIST, syscall.ENAMETOOLONG, // the temporary directory cannot be used
+	}
+	var errno syscall.Errno
+	return errors.As(err, &errno) && slices.Contains(refusals, errno)
+}
+
 // unlessRefused returns nil if err is a refusal. Otherwise it returns err, or
 // interference.Early if a file has disappeared.
 func unlessRefused(err error) error {
-	if sys.IsRefusal(err) {
+	if isRefusal(err) {
 		return nil
 	}
 	return interference.IfMissing(err)
@@ -163,24 +179,13 @@ func removeLeftovers(target string) error {
 	return unlessRefused(os.RemoveAll(privateDir(target)))
 }
 
-// newTempFile writes parts to a new file, which is in target's private directory
-// if private is set, and otherwise next to target.
-func newTempFile(target string, private bool, parts [][]byte, mode renameio.Option) (*tempFile, error) {
-	dir, err := os.Open(sys.Dir(target))
-	if err != nil {
-		return nil, err
-	}
-	t := &tempFile{target: target, dir: dir}
-	if err := t.write(private, parts, mode); err != nil {
-		t.close()
-		return nil, err
-	}
-	return t, nil
-}
-
-// write creates and locks the temporary file, and writes parts to it.
+// write creates and locks the temporary file, and writes parts to it. The file is in
+// the private directory if private is set, and otherwise next to the target.
 func (t *tempFile) write(private bool, parts [][]byte, mode renameio.Option) (err error) {
 	dir := sys.Dir(t.target)
+	if t.dir, err = os.Open(dir); err != nil {
+		return err
+	}
 	if private {
 		dir = privateDir(t.target)
 		if err := os.Mkdir(dir, 0o700); err != nil {
@@ -258,8 +263,8 @@ func (t *tempFile) finish() error {
 	return nil
 }
 
-// close removes the temporary file and releases its lock. It ignores errors,
-// because the next update removes any leftovers.
+// close removes the temporary file and releases its lock. It may be called however far
+// write has got. It ignores errors, because the next update removes any leftovers.
 func (t *tempFile) close() {
 	if t.PendingFile != nil {
 		t.Cleanup()

@@ -139,7 +139,7 @@ func (l *lockedFile) lockCurrent(shared bool) (ok bool, err error) {
 
 // lockAndOpen is lockCurrent for an existing file, which info describes.
 func (l *lockedFile) lockAndOpen(info fs.FileInfo, shared bool) (ok bool, err error) {
-	if l.held, err = sys.Acquire(l.ctx, l.path, info, shared); err != nil {
+	if l.held, err = acquire(l.ctx, l.path, info, shared); err != nil {
 		return false, unlessMissing(err)
 	}
 	if l.file, err = sys.Open(l.path, os.O_RDONLY); err != nil {
@@ -168,7 +168,7 @@ func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 		// then fails rather than replace a file that another process has created first.
 		return true, nil
 	}
-	l.held, err = sys.Acquire(l.ctx, dir, info, false)
+	l.held, err = acquire(l.ctx, dir, info, false)
 	if errors.Is(err, fs.ErrPermission) {
 		// Continue without the lock. A call that writes nothing, such as Remove,
 		// should succeed, and any other call will fail in create.
@@ -186,12 +186,50 @@ func (l *lockedFile) lockDirectory(shared bool) (ok bool, err error) {
 	return isLockOn(l.held, info)
 }
 
+// acquire takes the system's lock on path, the file or directory that info describes.
+// It waits in the kernel, because a caller that polls can starve. That wait cannot
+// be canceled, so it runs in a goroutine, which releases the lock if the caller has
+// given up by then. There is at most one such goroutine for each file.
+func acquire(ctx context.Context, path string, info fs.FileInfo, shared bool) (*sys.Lock, error) {
+	if held, err := sys.TryLock(path, shared); held != nil || err != nil {
+		return held, err
+	}
+	done, err := turn.Take(ctx, sys.ID(path, info))
+	if err != nil {
+		return nil, err
+	}
+	// The goroutine may run on a thread in another mount namespace, where path
+	// names another file, so the file is opened here.
+	f, err := sys.Open(path, os.O_RDONLY)
+	if err != nil {
+		done()
+		return nil, err
+	}
+	var held *sys.Lock // belongs to the goroutine until its result has been received
+	result := make(chan error)
+	go func() {
+		defer done()
+		held, err = sys.WaitLock(sys.PathTo(f), shared)
+		f.Close()
+		select {
+		case result <- err:
+		case <-ctx.Done():
+			if err == nil {
+				held.Unlock()
+			}
+		}
+	}()
+	select {
+	case err := <-result:
+		return held, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 func isLockOn(held *sys.Lock, file fs.FileInfo) (bool, error) {
 	locked, err := held.Stat()
-	if err != nil {
-		return false, err
-	}
-	return os.SameFile(locked, file), nil
+	return err == nil && os.SameFile(locked, file), err
 }
 
 // unlessMissing returns err, or nil if err says that a file does not exist.
@@ -286,16 +324,13 @@ func (l *lockedFile) detached() bool {
 func (l *lockedFile) findTarget() error {
 	target := sys.RealPath(l.path)
 	named, err := os.Lstat(target)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if os.SameFile(named, l.info) {
+	if err == nil && os.SameFile(named, l.info) {
 		l.target = target
 	}
-	return nil
+	if errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return unlessMissing(err)
 }
 
 // openToWrite opens the locked file again with flag. If the system refuses, the

@@ -47,13 +47,10 @@ func CheckSameFile(path string, info fs.FileInfo) error { return check(path, inf
 
 func check(path string, then fs.FileInfo, same func(now, then fs.FileInfo) bool) error {
 	now, err := os.Stat(path)
-	if err != nil {
-		return IfMissing(err)
-	}
-	if !same(now, then) {
+	if err == nil && !same(now, then) {
 		return Early
 	}
-	return nil
+	return IfMissing(err)
 }
 
 // IfMissing returns Early if err says that a file does not exist, and otherwise

@@ -22,13 +22,10 @@ func AdvanceMtime(f *os.File, old time.Time) error {
 		return err
 	}
 	written := info.ModTime()
-	ok, err := advancePast(f, latest(old, written), old, written)
-	if ok || err != nil {
-		return err
-	}
-	ok, err = advancePast(f, written, old, written)
-	if ok || err != nil {
-		return err
+	for _, floor := range []time.Time{latest(old, written), written} {
+		if ok, err := advancePast(f, floor, old, written); ok || err != nil {
+			return err
+		}
 	}
 	return errors.New("the file system does not advance the modification time")
 }
