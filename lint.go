@@ -135,8 +135,14 @@ func lint(data []byte, regions []format.Region, report func(Problem)) {
 				report(Problem{n, kind, r.Owner, message})
 			}
 		}
-		found(markerProblem(r, hasBlock[r.Owner]))
-		if r.Kind == format.Block {
+		switch {
+		case r.Kind == format.Begin:
+			found(ProblemOrphanMarker, "Begin marker of "+syntax.Quote(r.Owner)+" has no End")
+		case r.Kind == format.End:
+			found(ProblemOrphanMarker, "End marker of "+syntax.Quote(r.Owner)+" has no Begin")
+		case r.Kind == format.Block && hasBlock[r.Owner]:
+			found(ProblemDuplicateBlock, syntax.Quote(r.Owner)+" has more than one block")
+		case r.Kind == format.Block:
 			hasBlock[r.Owner] = true
 		}
 		if r.Kind == format.Begin || r.Kind == format.Mark {
@@ -158,19 +164,6 @@ func lint(data []byte, regions []format.Region, report func(Problem)) {
 			n++
 		}
 	}
-}
-
-// markerProblem returns the problem with the marker that starts r, or an empty message.
-func markerProblem(r format.Region, ownerHasBlock bool) (ProblemKind, string) {
-	switch {
-	case r.Kind == format.Begin:
-		return ProblemOrphanMarker, "Begin marker of " + syntax.Quote(r.Owner) + " has no End"
-	case r.Kind == format.End:
-		return ProblemOrphanMarker, "End marker of " + syntax.Quote(r.Owner) + " has no Begin"
-	case r.Kind == format.Block && ownerHasBlock:
-		return ProblemDuplicateBlock, syntax.Quote(r.Owner) + " has more than one block"
-	}
-	return "", ""
 }
 
 // lineProblem returns the most serious problem of l, which is line n, or an empty message.
