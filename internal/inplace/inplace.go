@@ -59,23 +59,21 @@ func Apply(f File, before []byte, s patch.Script) (changed bool, err error) {
 	}
 
 	done, err := p.perform(s.Steps)
-	if err == nil {
-		return true, nil
-	}
+
+	// Scripts append before they change the block's lines. So those are still the old
+	// ones if the step that failed is the first or an append.
+	failedToAppend := done < len(s.Steps) && s.Steps[done].Size == 0
+	hasOldLines := done == 0 || failedToAppend
 
 	// After another program has written, the offsets may be wrong, so undoing
 	// is not safe. The steps so far are kept, and do no more harm than a crash.
-	if err == interference.Collision {
-		return p.wrote, err
-	}
-	if err == interference.Early {
-		// If the step that failed is the first or an append, the block's lines are
-		// still the old ones, because scripts append before they change those lines.
-		failedToAppend := done < len(s.Steps) && s.Steps[done].Size == 0
-		if done == 0 || failedToAppend {
-			return p.wrote, interference.Early
-		}
+	switch {
+	case err == nil:
+		return true, nil
+	case err == interference.Early && !hasOldLines:
 		return p.wrote, interference.Late
+	case err == interference.Early, err == interference.Collision:
+		return p.wrote, err
 	}
 
 	started := s.Steps[:min(done+1, len(s.Steps))]

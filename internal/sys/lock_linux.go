@@ -57,14 +57,11 @@ func LockHolder(path string) string {
 		// A holder looks like "1: FLOCK ADVISORY WRITE pid major:minor:inode 0 EOF".
 		// A waiter has "->" as its second field.
 		fields := strings.Fields(line)
-		if len(fields) < 6 {
+		holdsFile := len(fields) >= 6 && fields[1] == "FLOCK" && fields[5] == inode
+		if !holdsFile || fields[4] == "0" {
 			continue
 		}
-		holdsFile := fields[1] == "FLOCK" && fields[5] == inode
 		pid := fields[4]
-		if !holdsFile || pid == "0" {
-			continue
-		}
 		name, err := os.ReadFile("/proc/" + pid + "/comm")
 		if err != nil {
 			return "process " + pid

@@ -14,53 +14,44 @@ const coarsestTick = 2 * time.Second // the coarsest timestamp resolution of any
 // the last write to f. Go's resolver and CoreDNS do not reload a file whose size and
 // modification time are unchanged.
 //
-// If old is the latest time that the file system can store, AdvanceMtime settles
-// for a time that differs from old.
+// The file system may round times, so AdvanceMtime tries ever larger steps. If old is
+// the latest time that it can store, AdvanceMtime settles for a time that differs from old.
+//
+// A caller that does not own the file may only set the current time. In that case
+// any time that differs from both old and that of the last write is accepted.
 func AdvanceMtime(f *os.File, old time.Time) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
 	written := info.ModTime()
+	path := PathTo(f)
 	for _, floor := range []time.Time{latest(old, written), written} {
-		if ok, err := advancePast(f, floor, old, written); ok || err != nil {
-			return err
+		for step := time.Microsecond; step < 2*coarsestTick; step *= 2 {
+			mtime := latest(time.Now(), floor.Add(step))
+			// Some FUSE file systems ignore a modification time unless an access time comes with it.
+			err := os.Chtimes(path, time.Now(), mtime)
+			notOwner := errors.Is(err, fs.ErrPermission)
+			if notOwner {
+				time.Sleep(step)
+				err = touch(path)
+			}
+			if err != nil {
+				return err
+			}
+			info, err := f.Stat()
+			if err != nil {
+				return err
+			}
+			stored := info.ModTime()
+			touched := notOwner && !stored.Equal(written)
+			advanced := stored.After(floor) || touched
+			if advanced && !stored.Equal(old) {
+				return nil
+			}
 		}
 	}
 	return errors.New("the file system does not advance the modification time")
-}
-
-// advancePast tries to give f a modification time that is after floor and differs
-// from old. The file system may round times, so it tries ever larger steps.
-//
-// A caller that does not own the file may only set the current time. In that case
-// any time that differs from both old and written is accepted.
-func advancePast(f *os.File, floor, old, written time.Time) (ok bool, err error) {
-	path := PathTo(f)
-	for step := time.Microsecond; step < 2*coarsestTick; step *= 2 {
-		mtime := latest(time.Now(), floor.Add(step))
-		// Some FUSE file systems ignore a modification time unless an access time comes with it.
-		err := os.Chtimes(path, time.Now(), mtime)
-		notOwner := errors.Is(err, fs.ErrPermission)
-		if notOwner {
-			time.Sleep(step)
-			err = touch(path)
-		}
-		if err != nil {
-			return false, err
-		}
-		info, err := f.Stat()
-		if err != nil {
-			return false, err
-		}
-		stored := info.ModTime()
-		touched := notOwner && !stored.Equal(written)
-		advanced := stored.After(floor) || touched
-		if advanced && !stored.Equal(old) {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 // RecheckMtime advances f's modification time again, if it can, unless that time

@@ -22,3 +22,7 @@ func ID(path string, _ fs.FileInfo) string { return path }
 
 // hasNoLinks returns false, since an open file cannot be deleted here.
 func hasNoLinks(fs.FileInfo) bool { return false }
+
+// Denial returns nil. Here both kinds of lock need only read access, and a file
+// cannot be replaced while it is open, so no denial is worth a second try.
+func Denial(error) error { return nil }

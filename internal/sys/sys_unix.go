@@ -52,15 +52,14 @@ func WaitLock(path string, shared bool) (*Lock, error) {
 	if shared {
 		wait = l.RLock
 	}
-	for {
-		err := wait()
-		if err == nil {
-			return l, nil
-		}
-		if !errors.Is(err, unix.EINTR) {
-			return nil, lockError(err)
-		}
+	err := wait()
+	for errors.Is(err, unix.EINTR) {
+		err = wait()
 	}
+	if err != nil {
+		return nil, lockError(err)
+	}
+	return l, nil
 }
 
 // lockError marks a permission error that came from flock and not from open.

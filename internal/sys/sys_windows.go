@@ -71,10 +71,6 @@ func (l *Lock) Unlock() error {
 	return errors.Join(unlockErr, closeErr)
 }
 
-// Denial returns nil. Here both kinds of lock need only read access, and a file
-// cannot be replaced while it is open, so no denial is worth a second try.
-func Denial(error) error { return nil }
-
 // MoveNew renames a file durably, and fails rather than replace another.
 func MoveNew(from, to string) error {
 	from16, fromErr := windows.UTF16PtrFromString(from)

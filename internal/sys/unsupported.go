@@ -19,6 +19,5 @@ func (*Lock) Unlock() error                { return errors.ErrUnsupported }
 func TryLock(string, bool) (*Lock, error)  { return nil, errors.ErrUnsupported }
 func WaitLock(string, bool) (*Lock, error) { return nil, errors.ErrUnsupported }
 func MoveNew(_, _ string) error            { return errors.ErrUnsupported }
-func Denial(error) error                   { return nil }
 func Busy(error) bool                      { return false }
 func HostsPath() string                    { return "/etc/hosts" }
