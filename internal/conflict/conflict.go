@@ -107,11 +107,11 @@ func (d *List) findRivals() {
 			done[j] = true
 			c := claim{j, stance{d.owner(j), d.names.Addr(j)}}
 			if c.addr.Is6() {
-				v6 = d.appendClaim(v6, c)
+				v6 = append(v6, c)
 			}
 			c.addr = asIPv4(c.addr)
 			if c.addr.Is4() {
-				v4 = d.appendClaim(v4, c)
+				v4 = append(v4, c)
 			}
 		}
 		d.setRivals(d.rival4, v4)
@@ -128,14 +128,6 @@ func asIPv4(addr netip.Addr) netip.Addr {
 	return addr
 }
 
-// appendClaim appends c to claims, unless it only repeats a name on the same line.
-func (d *List) appendClaim(claims []claim, c claim) []claim {
-	if len(claims) > 0 && d.lines[claims[len(claims)-1].name] == d.lines[c.name] {
-		return claims
-	}
-	return append(claims, c)
-}
-
 // owner returns the owner of name i, or "" if it is outside every block.
 func (d *List) owner(i int) string {
 	r, _ := slices.BinarySearchFunc(d.regions, d.names.Start(i), func(r format.Region, off int) int {
@@ -145,8 +137,9 @@ func (d *List) owner(i int) string {
 }
 
 // setRivals records in rival the conflicts among claims, which are all those to one name in
-// one address family.
+// one address family. A name that is repeated on a line counts once.
 func (d *List) setRivals(rival []int32, claims []claim) {
+	claims = slices.CompactFunc(claims, func(a, b claim) bool { return d.lines[a.name] == d.lines[b.name] })
 	if len(claims) < 2 || agreed(claims) {
 		return
 	}
