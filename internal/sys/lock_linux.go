@@ -2,6 +2,7 @@ package sys
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// This file deals with the other processes that use the file, whether or not they take the lock.
 
 // PathTo returns a path that names f from any thread, whatever that thread's
 // mount namespace and root directory. If /proc is not mounted, it returns f's
@@ -117,3 +120,51 @@ const (
 	minNap       = 500 * time.Microsecond // keeps a waiter from spinning
 	maxNap       = 20 * time.Millisecond  // keeps the lock from lying idle for long
 )
+
+// HoldWriters reports whether no program has f's file open for writing. If none
+// has, a program that then opens the file for writing blocks until AdmitWriters
+// is called (or fails, if it uses O_NONBLOCK), and the next call of HoldWriters
+// returns false. f must be open read-only.
+//
+// HoldWriters takes a read lease, which requires owning the file or having
+// CAP_LEASE. If it cannot take one, it blocks nobody and returns true.
+func HoldWriters(f *os.File) bool {
+	// The kernel signals the holder of a lease when another program opens the file.
+	// The default signal, SIGIO, can kill the process. SIGURG is ignored by
+	// default, and Go programs already receive it constantly.
+	if _, err := unix.FcntlInt(f.Fd(), unix.F_SETSIG, int(unix.SIGURG)); err != nil {
+		return true
+	}
+	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+	return err != unix.EAGAIN
+}
+
+// AdmitWriters releases the lease that HoldWriters took.
+func AdmitWriters(f *os.File) { unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) }
+
+// CloseWriter closes f, which is open for writing. It first waits for any child that this
+// process is starting. A child holds a copy of every descriptor until it calls exec, and
+// that copy would look like another program's writer.
+func CloseWriter(f *os.File) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return f.Close()
+}
+
+// Truncated reports whether f, which should have size bytes, has been truncated
+// to off bytes or fewer. On ext4 it waits for a truncation that is in progress,
+// which a read would miss and which our next write would come after. XFS does
+// not wait.
+func Truncated(f *os.File, size, off int) bool {
+	// SEEK_DATA stops at the first byte of data. SEEK_HOLE would walk the rest of
+	// the file on tmpfs, for every step.
+	_, err := f.Seek(int64(off), unix.SEEK_DATA)
+	if !errors.Is(err, unix.ENXIO) {
+		return false
+	}
+	// The seek also fails if the rest of the file is a hole, or if 9p has a stale
+	// size. Any change of size confirms it, since the other program may already
+	// have written past off again.
+	info, err := f.Stat()
+	return err != nil || info.Size() != int64(size)
+}

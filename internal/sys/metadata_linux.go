@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// This file has what a rename needs: the checks, the call, and the copying of metadata.
 
 // Inode flags, as in chattr(1).
 const (
@@ -40,6 +43,31 @@ func CheckRename(f *os.File, dir string) error {
 	// Access checks the real user. Checking the effective user needs faccessat2,
 	// for which Android kills the process.
 	return unix.Access(dir, unix.W_OK)
+}
+
+// canExchange reports whether f is on a file system that is known to either
+// perform Exchange or refuse it. Some FUSE servers ignore the flag and rename
+// instead, which removes the file from its path, and so do file systems that
+// are stacked on them.
+func canExchange(f *os.File) bool {
+	known := []uint32{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
+	}
+	return slices.Contains(known, fileSystem(f))
+}
+
+// fileSystem returns the magic number of f's file system, or 0 if it is unknown.
+func fileSystem(f *os.File) uint32 {
+	var st unix.Statfs_t
+	unix.Fstatfs(int(f.Fd()), &st)
+	return uint32(st.Type)
+}
+
+// Exchange atomically swaps the names of two files. A program that watches the
+// directory sees a file leave path, and then another arrive.
+func Exchange(path, other string) error {
+	return unix.Renameat2(unix.AT_FDCWD, path, unix.AT_FDCWD, other, unix.RENAME_EXCHANGE)
 }
 
 // unmapped reports whether the file's owner or group may be outside this user
