@@ -27,16 +27,15 @@ func knownIn(text []byte) vocabulary {
 	return sync.OnceValue(func() map[string]bool {
 		known := map[string]bool{}
 		for _, l := range syntax.Lines(bytes.ReplaceAll(text, []byte("#"), []byte(" "))) {
-			afterAddr := false
-			for _, raw := range l.Words {
-				word := string(raw)
-				if afterAddr && syntax.CheckName(word) != nil {
-					known[word] = true
-				}
-				if !afterAddr && syntax.IsAddr(word) {
-					_, zone, _ := strings.Cut(word, "%")
-					known["%"+zone] = true
-					afterAddr = true
+			first := slices.IndexFunc(l.Words, isAddr)
+			if first < 0 {
+				continue
+			}
+			_, zone, _ := strings.Cut(string(l.Words[first]), "%")
+			known["%"+zone] = true
+			for _, name := range l.Words[first+1:] {
+				if syntax.CheckName(string(name)) != nil {
+					known[string(name)] = true
 				}
 			}
 		}

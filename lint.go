@@ -173,7 +173,6 @@ func lineProblem(l *syntax.Line, n int) (ProblemKind, string) {
 	if n == 1 && isComment && len(l.Text) > 0 {
 		text = bytes.TrimPrefix(text, []byte(syntax.BOM)) // which is harmless here
 	}
-	isAddr := func(word []byte) bool { return syntax.IsAddr(string(word)) }
 	switch {
 	case bytes.IndexByte(text, 0) == 0:
 		return ProblemNUL, "NUL bytes hide the rest of the line from resolvers, and the rest of the file from macOS"
@@ -192,6 +191,8 @@ func lineProblem(l *syntax.Line, n int) (ProblemKind, string) {
 	}
 	return entryProblem(l)
 }
+
+func isAddr(word []byte) bool { return syntax.IsAddr(string(word)) }
 
 // entryProblem is lineProblem for an enabled entry.
 func entryProblem(l *syntax.Line) (ProblemKind, string) {

@@ -38,7 +38,14 @@ type List struct {
 // Find returns the conflicts in data, which has the given regions.
 func Find(data []byte, regions []format.Region) *List {
 	d := &List{regions: regions, names: sharedNames(data, regions)}
-	d.numberLines(data)
+	d.lines = make([]int32, d.names.Len())
+	off := 0
+	n := 1
+	for i := range d.lines {
+		n += bytes.Count(data[off:d.names.Start(i)], []byte("\n"))
+		off = d.names.Start(i)
+		d.lines[i] = int32(n)
+	}
 	d.rival4 = slices.Repeat([]int32{syntax.None}, d.names.Len())
 	d.rival6 = slices.Clone(d.rival4)
 	d.findRivals()
@@ -82,17 +89,6 @@ func sharedNames(data []byte, regions []format.Region) *syntax.NameSet {
 		shared.Include(r.Start, r.Stop, func(l *syntax.Line) bool { return !l.Off && (r.Owner != largest || others.IsOn(l)) })
 	}
 	return shared
-}
-
-func (d *List) numberLines(data []byte) {
-	d.lines = make([]int32, d.names.Len())
-	off := 0
-	n := 1
-	for i := range d.lines {
-		n += bytes.Count(data[off:d.names.Start(i)], []byte("\n"))
-		off = d.names.Start(i)
-		d.lines[i] = int32(n)
-	}
 }
 
 func (d *List) findRivals() {
