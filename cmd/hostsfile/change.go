@@ -102,7 +102,15 @@ func (c *call) noteMissing(owner string, args []string, result hostsfile.Result)
 	if len(args) == 0 || len(args) > maxWarnings || adopts && result.Changed {
 		return
 	}
-	if err := checkPresent(owner, args, result.Before); err != nil {
+	if err := checkPresent(owner, args, result.Before); err != nil && !(result.Changed && hasLostMarker(owner, result.Before)) {
 		c.warnf("%v", err)
 	}
+}
+
+// hasLostMarker reports whether a change may have taken names from owner's stranded entries in data.
+func hasLostMarker(owner string, data []byte) (lost bool) {
+	hostsfile.Scan(data, nil, func(p hostsfile.Problem) {
+		lost = lost || p.Owner == owner && (p.Kind == hostsfile.ProblemStranded || p.Kind == hostsfile.ProblemOrphanMarker)
+	})
+	return lost
 }

@@ -43,6 +43,7 @@ func TestNotesOnMissingNames(t *testing.T) {
 		{file, "disable|shop|one|two=::5", ": ::5 two"},
 		{file, "delete|shop|192.0.2.9|-adopt", "-adopt takes nothing by address alone"},
 		{file, "delete|shop|192.0.2.1|192.0.2.9|-adopt", "-adopt takes nothing by address alone"},
+		{tk.Mark("a") + "::1 x\n", "delete|a|x", ""},
 		{"::1 x # old\n", "delete|a|x|-adopt-tag|# old", ""},
 
 		{file, "remove|-quiet|nope", ""},

@@ -1,10 +1,6 @@
 package format
 
-import (
-	"bytes"
-
-	"github.com/hostsfile/hostsfile/internal/syntax"
-)
+import "github.com/hostsfile/hostsfile/internal/syntax"
 
 // This file erases adopted text in place.
 
@@ -53,17 +49,11 @@ func (p *planner) eraseAdopted(cuts []cut) {
 func lastForeignComment(data []byte) int {
 	last := nowhere
 	for _, r := range Regions(data) {
-		for off := r.Start; r.Kind == 0; {
-			hash := bytes.IndexByte(data[off:r.Stop], '#')
-			if hash < 0 {
-				break
+		for at, l := range syntax.Lines(data[r.Start:r.Stop]) {
+			isComment := l.Off || len(l.Words) == 0 && len(l.Rest) > 0
+			if r.Kind == 0 && isComment && !isFreeLine(l.Raw) {
+				last = r.Start + at
 			}
-			line := wholeLine(data, lineStart(data, off+hash))
-			text := syntax.TrimLeft(data[line.start:line.stop])
-			if text[0] == '#' && !isFreeLine(text) {
-				last = line.start
-			}
-			off = line.stop
 		}
 	}
 	return last

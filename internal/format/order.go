@@ -82,20 +82,17 @@ func contradictions(body []byte) syntax.Picker {
 var ErrNoRoom = errors.New("no room for the block to grow in place")
 
 // shift returns the steps for a block that can neither grow nor move past the rival at the
-// given offset. They rewrite the block and the text after it in one write, and so are the only
+// given offset. They rewrite the block and the text around it in one write, and so are the only
 // steps that move foreign lines. A kill that cut that write short would destroy some of
 // those lines, so shift fails unless the write is within one page.
 //
 //	B old E X  ->  B old E X ...  ->  B new ___ E X
 //
-// The block takes over the later free space in its page, and the earlier too if the file is sparse.
+// The block takes over the free space in its page.
 func (c Change) shift(disk []byte, rival int) (patch.Script, error) {
-	from := c.site()
-	pageStop := from - from%patch.PageSize + patch.PageSize
-	if tooSparse(c.data, 0) {
-		from = pageStop - patch.PageSize
-	}
-	outside := func(f Piece) bool { return f.Start < from || f.Stop > pageStop }
+	pageStart := c.site() / patch.PageSize * patch.PageSize
+	pageStop := pageStart + patch.PageSize
+	outside := func(f Piece) bool { return f.Start < pageStart || f.Stop > pageStop }
 	c.free = slices.DeleteFunc(slices.Clone(c.free), outside)
 	least := Size(c.Whole()) + len(" "+c.eol) // with the shortest line of padding
 

@@ -69,12 +69,11 @@ func (c Change) newPlanner(disk []byte, growth int) *planner {
 // planSteps plans the steps that move no foreign line. It returns false if there are
 // none, because the block would have to pass a rival; see order.go.
 func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
+	// Reserve memory for the file to grow by a padded body and its markers.
 	growth := len(c.Body) + c.room() + maxGap
 	if home := c.home(); home != nowhere && c.own[home].Stop == len(c.data) {
 		oldBody := c.own[home].Tail - c.own[home].Body
-		if oldBody >= len(c.Body) {
-			growth = oldBody / 8 // the last block does not move, but replaceBody may copy some lines
-		}
+		growth = max(growth-oldBody, oldBody/8) // the last block does not move, but replaceBody may copy some lines
 	}
 	p := c.newPlanner(disk, growth+4*sectorSize)
 	if c.Done() {

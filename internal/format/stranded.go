@@ -139,10 +139,8 @@ func (l Layout) holdRuns() Layout {
 			}
 		}
 	}
-	if rest != nil {
-		l.adopted = append(l.adopted, rest...)
-		slices.SortFunc(l.adopted, func(a, b cut) int { return a.start - b.start })
-	}
+	l.adopted = append(l.adopted, rest...)
+	slices.SortFunc(l.adopted, func(a, b cut) int { return a.start - b.start })
 	return l
 }
 
