@@ -25,7 +25,7 @@ func File(data []byte, owner string) string {
 		"# " + strings.Repeat("-", 430) + "\n", strings.Repeat(" ", 9),
 	}
 	var file strings.Builder
-	for i := 0; i < len(data) && file.Len() < 4096; i++ {
+	for i := 0; i < len(data) && file.Len() < 6000; i++ {
 		if data[i] == 0x0f && i+1 < len(data) {
 			i++
 			file.WriteByte(data[i])
@@ -41,13 +41,19 @@ func File(data []byte, owner string) string {
 }
 
 // Seeds are inputs for File that a fuzzer can start from.
-var Seeds = []string{"", "\x1a\x16\x18", "\x12\x19\x11\x13", "\x1e\x17\x1d\x18\x16", "\x1b\x10\x19\x14\x1e\x1c", "x\x00\r\n\x0f\x10", "\x12\x10\x19\x1d\x13"}
+var Seeds = []string{
+	"\x1e\x1e\x1e\x1e\x1e\x1e\x1e\x1e\x1610.9.9.9 db\n\x1e\x1e", "\x1610.9.9.9 db\n\x1d\x18", // a rival, with and without a page boundary
+	"", "\x1a\x16\x18", "\x12\x19\x11\x13", "\x1e\x17\x1d\x18\x16", "\x1b\x10\x19\x14\x1e\x1c", "x\x00\r\n\x0f\x10", "\x12\x10\x19\x1d\x13",
+}
 
 // RandomInput returns an input for File that is dense with markers.
 func RandomInput(r *rand.Rand) []byte {
 	data := bytes.Repeat([]byte("#"), r.IntN(2)*r.IntN(512)) // moves the sector boundaries
 	if len(data) > 0 {
 		data = append(data, "\r\n"[r.IntN(2):]...)
+	}
+	if r.IntN(8) == 0 {
+		data = append(data, strings.Repeat("\x1e", 8)...) // leads up to a page boundary
 	}
 	for range r.IntN(10) {
 		if r.IntN(12) > 0 {
