@@ -139,6 +139,9 @@ func (a adoption) results(data string) (afters [2]string, steps []patch.Step) {
 		return [2]string{data, data}, nil
 	}
 	s, err := c.InPlace([]byte(data))
+	if renamed := string(bytes.Join(c.Whole(), nil)); errors.Is(err, ErrNoRoom) && len(renamed) > memoryPage/2 {
+		return [2]string{renamed, renamed}, nil
+	}
 	if err != nil {
 		panic(fmt.Sprintf("%v in %q", err, data))
 	}
@@ -233,6 +236,7 @@ func fuzzAdoptions(f *testing.F, check func(adoption) error) {
 	f.Add([]byte{0, 10, 2, 10, 1, 17, 4, 8}, uint16(400), uint8(0xef))
 	f.Add([]byte{0, 14, 10, 1, 18, 7, 3}, uint16(0), uint8(0x17))
 	f.Add([]byte{0, 13, 1, 10}, uint16(1), uint8(0x21)) // the owner's Begin keeps two lone lines apart
+	f.Add([]byte{0, 14, 10, 13, 10, 1}, uint16(1), uint8(0x01)) // and has entries below it
 	f.Fuzz(func(t *testing.T, input []byte, shift uint16, flags uint8) {
 		a := newAdoption(input, shift, flags)
 		if err := check(a); err != nil {

@@ -57,7 +57,7 @@ func (c Change) Whole() [][]byte {
 		default:
 			continue
 		}
-		if c.runAt(p.Stop).held {
+		if c.runAt(p.Stop).held && (i == home || !c.isFence(i, home)) {
 			with = append(with, []byte(markPrefix+c.owner+BeginSuffix+c.eol))
 		}
 		replace(p.Line, p.Start, p.Stop, with)
