@@ -253,11 +253,14 @@ func mayBeStranded(l Line) bool {
 	return len(slices.DeleteFunc(Pairs(enabled(l.Text), ""), isStock)) > 0
 }
 
-var stock = regexp.MustCompile(`(?i) (localhost[46]?|broadcasthost|ip(v?)6-[^.]*)\.?$`)
+var stock = regexp.MustCompile(`(?i) (localhost[46]?|broadcasthost|localhost\.(localdomain|my\.domain)|localhost4\.localdomain4|localhost6\.localdomain6|ipv?6-[^.]*)\.?$`)
 
 // enabled returns line as it is once it has been enabled.
 func enabled(line string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(line, "\ufeff"), "#off ")
+	if entry, ok := strings.CutPrefix(strings.TrimPrefix(line, "\ufeff"), "#off "); ok {
+		return " " + entry
+	}
+	return line
 }
 
 var padding = regexp.MustCompile(`^[ \t\r\v\f]*(#~)?[ \t\r\v\f]*\n?$`)
