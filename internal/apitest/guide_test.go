@@ -61,12 +61,17 @@ func statementsRun(t *testing.T) map[string]int {
 func TestGuideNamesTheFilesThatRun(t *testing.T) {
 	guide := tk.Read(t, "../../docs/review.md")
 	named := map[string]bool{}
-	for _, link := range regexp.MustCompile(`\[([^\]]+\.go)\]\(\.\./([^)]+)\)|\S+\.go\b`).FindAllStringSubmatch(guide, -1) {
+	links := regexp.MustCompile(`\[([^\]]+)\]\(\.\./([^)]+)\)`)
+	for _, link := range links.FindAllStringSubmatch(guide, -1) {
 		text, file := link[1], link[2]
-		if _, err := os.Stat("../../" + file); err != nil || file == "" || !strings.HasSuffix(file, text) {
-			t.Errorf("%s is not a link to a file that exists", link[0])
+		_, err := os.Stat("../../" + file)
+		if isOtherName := strings.HasSuffix(text, ".go") && !strings.HasSuffix(file, text); err != nil || isOtherName {
+			t.Errorf("%s does not name a file that exists", link[0])
 		}
 		named[file] = true
+	}
+	if rest := links.ReplaceAllString(guide, ""); strings.Contains(rest, ".go") {
+		t.Errorf("the guide names a file without a link to it:\n%s", rest)
 	}
 
 	tk.Slow(t)
