@@ -210,6 +210,10 @@ func (a adoption) checkCrashes() error {
 			return nil // a stated limit: halfway to an End, a fence is no marker
 		}
 	}
+	c := a.change(a.data)
+	if slices.ContainsFunc(c.adopted, func(t cut) bool { return c.endsRun(t.start) }) {
+		return nil // a stated limit: once it is white space, a section no longer ends a run
+	}
 	_, steps := a.results(a.data)
 	return a.crashes(steps, 1)
 }
@@ -235,8 +239,9 @@ func eachAdoption(t *testing.T, n int, check func(adoption) error) {
 func fuzzAdoptions(f *testing.F, check func(adoption) error) {
 	f.Add([]byte{0, 10, 2, 10, 1, 17, 4, 8}, uint16(400), uint8(0xef))
 	f.Add([]byte{0, 14, 10, 1, 18, 7, 3}, uint16(0), uint8(0x17))
-	f.Add([]byte{0, 13, 1, 10}, uint16(1), uint8(0x21)) // the owner's Begin keeps two lone lines apart
+	f.Add([]byte{0, 13, 1, 10}, uint16(1), uint8(0x21))         // the owner's Begin keeps two lone lines apart
 	f.Add([]byte{0, 14, 10, 13, 10, 1}, uint16(1), uint8(0x01)) // and has entries below it
+	f.Add([]byte{19, 10, 2, 8, 11}, uint16(1), uint8(0x21))     // a section ends a run
 	f.Fuzz(func(t *testing.T, input []byte, shift uint16, flags uint8) {
 		a := newAdoption(input, shift, flags)
 		if err := check(a); err != nil {

@@ -26,8 +26,8 @@ func (p *planner) eraseAdopted(cuts []cut) {
 		if start == nowhere {
 			start = c.start
 		}
-		runContinues := i+1 < len(cuts) && cuts[i+1].start == c.stop
-		if runContinues {
+		adjoinsNext := i+1 < len(cuts) && cuts[i+1].start == c.stop && !p.endsRun(c.stop)
+		if adjoinsNext {
 			continue
 		}
 		stop := LineStop(p.Data, c.stop-1) // the last line may have been given an ending
@@ -36,6 +36,8 @@ func (p *planner) eraseAdopted(cuts []cut) {
 			p.mergeBlank(start, stop, filler)
 		case start > comment && stop-start >= minFree:
 			p.writeFree(start, stop-start)
+		case p.endsRun(start): // an empty line still ends the run, but white space would not
+			p.Write(start, []byte("\n"))
 		default:
 			p.mergeBlank(start, stop, "")
 		}

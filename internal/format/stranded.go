@@ -88,6 +88,11 @@ func (l *Layout) runAt(off int) run {
 	return run{}
 }
 
+// endsRun reports whether the line at off ends a run of any owner that remains after the change.
+func (l *Layout) endsRun(off int) bool {
+	return l.runEnds[off] || l.runAt(off-1).held && !l.runAt(off).held
+}
+
 // Reclaim returns l, extended to adopt the names that mentioned selects in the owner's runs.
 // Text leaves out those that the block has too, since the block's copy is the newer one.
 func (l Layout) Reclaim(mentioned syntax.Picker) Layout {

@@ -40,7 +40,7 @@ func (c Change) Whole() [][]byte {
 	eol := []byte(c.eol)
 	replace := func(line, start, stop int, with [][]byte) {
 		// Keep the line if the next one would otherwise follow a BOM or NULs, or join stranded entries.
-		endsRun := c.runEnds[line] && stop < len(c.data) || c.runAt(line-1).held && !c.runAt(line).held
+		endsRun := c.endsRun(line) && stop < len(c.data)
 		if with == nil && (line != start || endsRun) {
 			with = [][]byte{eol}
 		}
