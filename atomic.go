@@ -173,9 +173,6 @@ func privateDir(target string) string {
 // removeLeftovers removes the temporary files of updates that crashed, if it has
 // permission. The caller must hold the lock on the file at target.
 func removeLeftovers(target string) error {
-	if target == "" {
-		return nil
-	}
 	return unlessRefused(os.RemoveAll(privateDir(target)))
 }
 

@@ -220,7 +220,7 @@ func (a *attempt) commit() (Result, error) {
 	}
 	// A crash in create can leave a temporary file that is a second hard link,
 	// which would rule out a rename. So leftovers are removed first.
-	if !a.DryRun {
+	if !a.DryRun && a.target != "" {
 		if err := removeLeftovers(a.target); err != nil {
 			return Result{}, err
 		}

@@ -86,7 +86,6 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 		p.terminate()
 	}
 	if p.runAt(len(c.data) - 1).held { // so that a line that is appended later does not join the run
-		p.terminate()
 		p.Write(len(p.Data), []byte(p.eol))
 	}
 	p.blankAdopted(p.dropped)
@@ -120,11 +119,11 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	return p, true
 }
 
-// mayWriteLastLine reports whether the last line is the owner's, free or adopted.
+// mayWriteLastLine reports whether the last line is the owner's, free, adopted or stranded.
 func (p *planner) mayWriteLastLine() bool {
 	isLast := func(piece Piece) bool { return piece.Stop == len(p.Data) }
 	adoptsIt := len(p.taken) > 0 && LineStop(p.Data, p.taken[len(p.taken)-1].stop-1) == len(p.Data)
-	return adoptsIt || slices.ContainsFunc(p.own, isLast) || slices.ContainsFunc(p.free, isLast)
+	return adoptsIt || p.runAt(len(p.Data)-1).held || slices.ContainsFunc(p.own, isLast) || slices.ContainsFunc(p.free, isLast)
 }
 
 // clearOrphans erases the owner's orphans, apart from fences. Otherwise a new End could
@@ -168,10 +167,7 @@ func (p *planner) placeBody(site int) int {
 	// gaps become too large, the block is packed instead, although a concurrent
 	// lookup may then miss a name.
 	text := p.alignLines(p.Body, b.Body, p.floorsOf(b))
-	gaps := len(text) - len(p.Body)
-	mostlyGaps := gaps > p.blockSize()
-	wastesSpace := !mostlyGaps && gaps > p.blockSize()/2 && tooSparse(p.Data, 0)
-	if mostlyGaps || wastesSpace {
+	if gaps := len(text) - len(p.Body); gaps > p.blockSize() {
 		text = p.alignLines(p.Body, b.Body, nil)
 	}
 	if p.refill(b, text) {
@@ -259,17 +255,15 @@ func (p *planner) insert(site, from int) int {
 	if mayAppend && !sparse {
 		first = max(first, from)
 	}
+	// Free space is not used while there is a fence. The fence may be a Begin of
+	// this owner, and the new End, which is written first, would pair with it and
+	// capture foreign lines. That cannot happen at the end of the file.
+	hasFence := len(p.fences) > 0
 	for _, f := range p.free {
-		// Free space is not used while there is a fence. The fence may be a Begin of
-		// this owner, and the new End, which is written first, would pair with it and
-		// capture foreign lines. That cannot happen at the end of the file.
-		if len(p.fences) > 0 {
-			break
-		}
 		body := f.Start + len(p.beginMarker())
 		tooSmall := f.Stop < body+p.gap() || f.Stop < body+len(p.Body) && f.Stop < len(p.Data)
 		tooEarly := f.Start < first && f.Stop < len(p.Data)
-		if tooEarly || f.Start > last || !f.bare() || tooSmall {
+		if hasFence || tooEarly || f.Start > last || !f.bare() || tooSmall {
 			continue
 		}
 		text := p.alignLines(p.Body, body, nil)

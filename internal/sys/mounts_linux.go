@@ -33,6 +33,9 @@ const (
 	// headSize is the number of bytes that identify a mountinfo file. It is enough
 	// for the first five fields of a typical first line.
 	headSize = 80
+
+	// initialPIDNamespace contains all processes. Its number is the kernel's PROC_PID_INIT_INO.
+	initialPIDNamespace = "pid:[4026531836]"
 )
 
 // A place identifies a file in a way that is the same in every mount namespace.
@@ -66,7 +69,7 @@ func Mounted(f *os.File) bool {
 	// PrivatePIDs. A few hosts run on an overlay too, so a system's file is never private.
 	isSystemFile := strings.HasSuffix(file.path, HostsPath()) || strings.HasSuffix(f.Name(), HostsPath())
 	private := on.point == "/" && fileSystem(f) == unix.OVERLAYFS_SUPER_MAGIC && !isSystemFile
-	if !private && !inInitialPIDNamespace() {
+	if ns, _ := os.Readlink("/proc/self/ns/pid"); !private && ns != initialPIDNamespace {
 		return true
 	}
 	processes, _ := filepath.Glob("/proc/[0-9]*")
@@ -121,14 +124,6 @@ func Mounted(f *os.File) bool {
 // thread has ended.
 func hasEnded(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) || errors.Is(err, syscall.EINVAL)
-}
-
-// inInitialPIDNamespace reports whether this process is known to be in the PID
-// namespace that contains all processes.
-func inInitialPIDNamespace() bool {
-	const initial = "pid:[4026531836]" // the kernel's PROC_PID_INIT_INO
-	ns, _ := os.Readlink("/proc/self/ns/pid")
-	return ns == initial
 }
 
 // readNewTable returns the mountinfo file at path, or "" if an identical table
