@@ -246,7 +246,8 @@ func tooSparse(data []byte, extra int) bool {
 // It prefers free space at or after the offset from. A block that moves passes its old
 // offset, because a reader could pass an earlier offset before the new block is there,
 // and reach the old offset after the old block is gone. A new block passes the end of
-// the file, which is where a rename would put it.
+// the file, which is where a rename would put it. Earlier free space is used only to
+// avoid a shift, or if more than half of the file would otherwise be wasted.
 func (p *planner) insert(site, from int) int {
 	first, last := p.betweenRivals(site)
 	p.rival = last

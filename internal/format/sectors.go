@@ -27,6 +27,9 @@ import (
 //  2. No name moves to an earlier sector, which a reader may already have
 //     passed. This rule is waived if the file would otherwise grow without
 //     limit.
+//
+// Writing a new copy of the block each time would be simpler. But a reader could
+// miss both copies, and the block would keep moving.
 
 // A floor is the lowest offset at which a line obeys rule 2. A floorFunc must be
 // called for each line of the new body in order, and returns that line's floor.

@@ -166,7 +166,8 @@ func (c Content) Whole() [][]byte { return [][]byte{c} }
 // InPlace returns the steps that turn before into c. All the text changes in one write,
 // so that readers have only an instant in which to see a mix. The file grows before that
 // write, so that a full disk changes nothing, and is truncated after it. Meanwhile, the
-// space that is added or removed holds empty lines, which are harmless after a crash.
+// space that is added or removed holds empty lines, which are harmless after a crash. The
+// write also has to blank the old end, because macOS does not reload after a truncation.
 func (c Content) InPlace(before []byte) (Script, error) {
 	growth := max(len(c)-len(before), 0)
 	s := NewScript(before, growth)
