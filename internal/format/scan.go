@@ -22,7 +22,7 @@
 // see stranded.go. Like any other comment, it neither starts nor interrupts a block.
 //
 // Everything else, including other owners' blocks and markers, is foreign. An
-// update changes a foreign line only if the caller asks to adopt it.
+// update changes a foreign line only if it is stranded, or the caller asks to adopt it.
 //
 // The file docs/format.md in the module specifies the format.
 package format

@@ -9,7 +9,8 @@ import (
 	"github.com/hostsfile/hostsfile/internal/syntax"
 )
 
-// This file contains every kind of write that an in-place plan can make.
+// This file contains the writes from which an in-place plan is built. The others only add
+// a line ending or the initial content, or are a shift; see order.go.
 //
 // A disk writes each sector atomically, but until the next sync it may write
 // sectors in any order. So a crash can leave any mix of the old and new sectors
