@@ -83,8 +83,8 @@ func (a *attempt) replace(parts [][]byte) (changed bool, err error) {
 // it did. No reader sees the file incomplete.
 func (a *attempt) create(parts [][]byte) (changed bool, err error) {
 	mode := renameio.WithStaticPermissions(newFileMode)
-	if a.usePerm {
-		mode = renameio.WithPermissions(a.perm)
+	if a.perm != nil {
+		mode = renameio.WithPermissions(*a.perm)
 	}
 	changed, err = createByLink(a.target, true, parts, mode)
 	if !changed && isRefusal(err) { // the private directory is in use, or a sandbox forbids links out of it

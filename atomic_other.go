@@ -24,8 +24,8 @@ func removeLeftovers(string) error { return nil }
 // it did. No reader sees the file incomplete.
 func (a *attempt) create(parts [][]byte) (changed bool, err error) {
 	perm := fs.FileMode(newFileMode)
-	if a.usePerm {
-		perm = a.perm
+	if a.perm != nil {
+		perm = *a.perm
 	}
 	f, err := os.CreateTemp(sys.Dir(a.target), "."+filepath.Base(a.target)+".hostsfile-tmp")
 	if err != nil {

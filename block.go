@@ -48,8 +48,8 @@ func (f File) Update(ctx context.Context, owner string, entries []Entry) (Result
 //
 // If an entry is not present, Add removes its names from the block's lines of
 // the same address family, and writes the entry on a line of its own. That line
-// replaces a line that lost all its names, or else goes at the end of the
-// block.
+// replaces a line that lost all its names, or else goes after the block's last
+// line of text.
 //
 // Add checks its arguments and creates a missing file as [File.Update] does.
 // Unlike Update, it keeps the block's lines if entries is empty.
@@ -93,17 +93,13 @@ func (f File) Import(ctx context.Context, owner string, entries iter.Seq2[Entry,
 // replacing returns the edit that replaces a block's text with lines.
 func replacing(lines []byte) blockEdit {
 	newBody := func(format.Layout) ([]byte, error) { return lines, nil }
-	e := blockEdit{retry: repeatable, anySpacing: true, givenLines: lines, newBody: newBody}
-	if len(lines) == 0 {
-		e.covers = syntax.Every
-	}
-	return e
+	return blockEdit{retry: repeatable, anySpacing: true, givenLines: lines, newBody: newBody}
 }
 
 // adding returns the edit that adds the entries in lines to a block.
 func adding(lines []byte) blockEdit {
 	newBody := func(current format.Layout) ([]byte, error) { return body.Add(current.Text(), lines), nil }
-	return blockEdit{retry: untilDeadline, givenLines: lines, newBody: newBody}
+	return blockEdit{retry: untilDeadline, givenLines: lines, newBody: newBody, covers: syntax.Nothing}
 }
 
 // Delete removes names from owner's block. Each argument has one of three forms:
@@ -136,9 +132,7 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 		adopt.GivenNames = true
 		f.Adopt = &adopt
 	}
-	return f.editNames(ctx, owner, names, false, func(current format.Layout, selected syntax.Picker) []byte {
-		return body.Delete(current.Omitting(selected).Text(), selected) // an adopted line that is deleted leaves no comment behind
-	})
+	return f.editNames(ctx, owner, names, body.Delete, false)
 }
 
 // Disable switches off names in owner's block, so that they do not resolve until
@@ -156,9 +150,7 @@ func (f File) Delete(ctx context.Context, owner string, names ...string) (Result
 // comment with the line's names, unless they are too long to fit. If "#off " makes a
 // line too long, the line is wrapped or its comment is cut, as described at [Entry].
 func (f File) Disable(ctx context.Context, owner string, names ...string) (Result, error) {
-	return f.editNames(ctx, owner, names, len(names) == 0, func(current format.Layout, selected syntax.Picker) []byte {
-		return body.Disable(current.Text(), selected)
-	})
+	return f.editNames(ctx, owner, names, body.Disable, true)
 }
 
 // Enable reverses [File.Disable], and takes the same arguments. With no names,
@@ -166,14 +158,12 @@ func (f File) Disable(ctx context.Context, owner string, names ...string) (Resul
 // an entry that a person has commented out with a plain "#". For both methods,
 // it is not an error if a name or the block is missing.
 func (f File) Enable(ctx context.Context, owner string, names ...string) (Result, error) {
-	return f.editNames(ctx, owner, names, len(names) == 0, func(current format.Layout, selected syntax.Picker) []byte {
-		return body.Enable(current.Text(), selected)
-	})
+	return f.editNames(ctx, owner, names, body.Enable, true)
 }
 
-// editNames gives the block the text that edit returns for the names that args select or, if
-// all is set, for every name.
-func (f File) editNames(ctx context.Context, owner string, args []string, all bool, edit func(format.Layout, syntax.Picker) []byte) (Result, error) {
+// editNames gives the block the text that edit returns for the names that args select. If
+// isSwitch is set, edit switches those names. Otherwise it deletes them.
+func (f File) editNames(ctx context.Context, owner string, args []string, edit func([]byte, syntax.Picker) []byte, isSwitch bool) (Result, error) {
 	if err := f.admit(ctx, owner); err != nil {
 		return f.fail(err)
 	}
@@ -182,14 +172,17 @@ func (f File) editNames(ctx context.Context, owner string, args []string, all bo
 		return f.fail(err)
 	}
 	e := blockEdit{retry: untilDeadline, selected: selected.adoptable, covers: selected.has}
-	if all {
+	if isSwitch && len(args) == 0 {
 		e.covers = syntax.Every
 	}
 	e.newBody = func(current format.Layout) ([]byte, error) {
 		if err := selected.checkSuspects(current); err != nil {
 			return nil, err
 		}
-		return edit(current, e.covers), nil
+		if isSwitch { // a name that enters the block brings its other stranded addresses, or they would be erased as stale
+			return edit(current.Reclaim(selected.inFamily).Text(), e.covers), nil
+		}
+		return edit(current.Omitting(e.covers).Text(), e.covers), nil // an adopted line that is deleted leaves no comment behind
 	}
 	return f.editBlock(ctx, owner, e)
 }

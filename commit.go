@@ -32,9 +32,8 @@ type request struct {
 	planFirst bool // call plan before waiting for other writers, and skip the wait if nothing changes
 	skipAfter bool // the caller does not need Result.After, which costs a copy of the file
 
-	// If usePerm is set, a new file gets perm (before umask) instead of newFileMode.
-	usePerm bool
-	perm    fs.FileMode
+	// If perm is not nil, a new file gets it (before umask) instead of newFileMode.
+	perm *fs.FileMode
 }
 
 // A change is the new content, in the form that each write mode needs.

@@ -46,11 +46,12 @@ var (
 	// are stranded: they still resolve, but nothing shows where they end and a person's
 	// lines begin. So a call takes only the names that are passed to it.
 	//
-	// Removing a block fails with this error while stranded entries remain. So does
-	// switching the whole block, or selecting an address that such an entry has. The
-	// call has still changed the rest, and its Result describes that. The error message
-	// names the first such line. The remedy is to pass the names to [File.Delete], or to
-	// set [Adopt.Name]. See also [ProblemStranded].
+	// Removing a block fails with this error while stranded entries remain, also if a
+	// callback removes it by returning nothing. So does switching the whole block, or
+	// selecting an address that such an entry has. The call has still changed the rest,
+	// and its Result describes that. The error message names the first such line. The
+	// remedy is to pass the names to [File.Delete], or to set [Adopt.Name]. See also
+	// [ProblemStranded].
 	ErrStranded = format.ErrStranded
 
 	// ErrDetached means that the file is a bind mount whose source has been deleted

@@ -67,7 +67,7 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 		}
 		return patch.Content(data), nil
 	}
-	r := request{plan: plan, retry: untilDeadline, usePerm: true, perm: perm}
+	r := request{plan: plan, retry: untilDeadline, perm: &perm}
 	result, err := File{Path: path}.run(context.Background(), r)
 	if result.Changed { // osError would drop the text that says that the file was modified
 		return pathError("write", path, err)
@@ -96,8 +96,7 @@ func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	e := replacing(lines)
-	c, err := f.planBlock(data, owner, e)
+	c, err := f.planBlock(data, owner, replacing(lines))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +107,7 @@ func Apply(data []byte, owner string, entries []Entry, adopt *Adopt) ([]byte, er
 		}
 	}
 	after := bytes.Join(parts, nil)
-	return after, format.CheckStranded(after, owner, e.covers)
+	return after, format.CheckStranded(after, owner, nil)
 }
 
 // DefaultPath returns the path of the system's hosts file. That is /etc/hosts,

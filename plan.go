@@ -26,8 +26,8 @@ type blockEdit struct {
 	givenLines []byte        // the entries, as Format returns them
 	selected   syntax.Picker // the names to delete or switch that may be adopted
 
-	// covers selects the names that the caller expects to be gone or switched afterwards. It
-	// may be nil. The call fails if one of them is still stranded.
+	// covers selects the names that the caller expects to be gone or switched afterwards. The
+	// call fails if one of them is still stranded. It is nil if the whole block is replaced.
 	covers syntax.Picker
 
 	retry      retryPolicy

@@ -87,6 +87,11 @@ func (s *selection) adoptable(addr netip.Addr, name []byte) bool {
 	return s.hasByName(addr, name) && !syntax.IsStockName(name)
 }
 
+// inFamily is like adoptable, but an entry selects its names at every address in its family.
+func (s *selection) inFamily(addr netip.Addr, name []byte) bool {
+	return (s.names.Has(syntax.SameName, addr, name) || s.entries.Has(syntax.SameFamily, addr, name)) && !syntax.IsStockName(name)
+}
+
 func (s *selection) hasByName(addr netip.Addr, name []byte) bool {
 	return s.names.Has(syntax.SameName, addr, name) || s.entries.Has(syntax.SameAddr, addr, name)
 }

@@ -77,6 +77,10 @@ func TestCallThatLeavesStrandedEntriesFails(t *testing.T) {
 			"Remove": func(f hostsfile.File) (hostsfile.Result, error) {
 				return hostsfile.Result{}, hostsfile.Remove(f.Path, "a")
 			},
+			"UpdateFunc": returning(),
+			"UpdateText": func(f hostsfile.File) (hostsfile.Result, error) {
+				return f.UpdateText(ctx, "a", func([]byte) ([]byte, error) { return nil, nil })
+			},
 			"Disable":    disabling(),
 			"Enable":     enabling(),
 			"an address": deleting("192.0.2.1"),
@@ -103,7 +107,7 @@ func TestRemoveStillRemovesTheBlock(t *testing.T) {
 			"192.0.2.1\tdb\n": func(f hostsfile.File) { tk.Write(t, f.Path, strings.Replace(tk.Read(t, f.Path), tk.Mark("a"), "", 1)) },
 		} {
 			f := stranded(t, inPlace, tk.Specs("192.0.2.1 db"), loseEnds)
-			mustCall(t, f, adding("::1 x"))
+			mustCall(t, f, adding(), adding("::1 x"))
 			result, err := f.Update(ctx, "a", nil)
 			tk.WantError(t, err, hostsfile.ErrStranded)
 			tk.Same(t, result.Changed, true)
@@ -132,6 +136,11 @@ func TestLaterCallsStillReclaim(t *testing.T) {
 			{"#off ::1\tdb\n", adding("::2 db"), x + "::2\tdb\n"},
 			{"#off ::1\tdb\n", updating("::2 db"), "::2\tdb\n"},
 			{"::1\tdb\n", returning("::2 db"), "::2\tdb\n"},
+			{"::1\tdb\n::2\tdb\n", disabling("::1 db"), x + "#off ::1\tdb\n::2\tdb\n"},
+			{"#off ::1\tdb\n::2\tdb\n", enabling("::1 db"), x + "::1\tdb\n::2\tdb\n"},
+			{"::1\tdb # note\n", disabling("db"), x + "#off ::1\tdb # note\n"},
+			{"#off ::1\tdb # note\n", enabling("db"), x + "::1\tdb # note\n"},
+			{"::1\tdb # note\n", deleting("db"), x},
 		} {
 			f := tk.File(t, tk.Base+tk.Begin("a")+c.stranded, inPlace)
 			mustCall(t, f, adding("::5 x"), c.call)
@@ -142,6 +151,10 @@ func TestLaterCallsStillReclaim(t *testing.T) {
 		mustCall(t, f, disabling("db"))
 		tk.Same(t, tk.Parse(t, tk.Read(t, f.Path)).Disabled("a"), tk.Specs("::1 db"))
 		tk.Same(t, strandedLines(t, f), []string{"#off ::1 www"})
+
+		f = tk.File(t, tk.Base+tk.Begin("a")+"::1 db\n::2 db\n", inPlace)
+		mustCall(t, f, deleting("::1 db"))
+		tk.Same(t, strandedLines(t, f), []string{"::2 db"})
 	})
 }
 
@@ -186,6 +199,28 @@ func TestPersonsLineNeverJoinsStrandedEntries(t *testing.T) {
 				tk.Same(t, strings.Contains(tk.Read(t, f.Path), mine), true)
 			})
 		}
+	})
+}
+
+// The line may be stranded, but it is b's as much as a's, so it is only reported.
+func TestLineBetweenTwoOwnersOrphansIsKept(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := tk.File(t, tk.Base+tk.Begin("b")+"10.9.9.9 db\n"+tk.End("a")+tk.End("b"), inPlace)
+		mustCall(t, f, updating())
+		_, err := f.Update(ctx, "b", nil)
+		tk.WantError(t, err, hostsfile.ErrStranded)
+		mustCall(t, f, updating("10.0.0.1 db"))
+		tk.Same(t, strings.Contains(tk.Read(t, f.Path), tk.Mark("b")+"10.9.9.9 db\n"), true)
+	})
+}
+
+func TestAddWritesAboveTrimmedPadding(t *testing.T) {
+	tk.BothModes(t, func(t *testing.T, inPlace bool) {
+		f := stranded(t, true, tk.Specs("::1 db"), trim)
+		f.InPlace = inPlace
+		mustCall(t, f, adding("::2 web"))
+		tk.Write(t, f.Path, loseEnds(tk.Read(t, f.Path)))
+		tk.Same(t, strandedLines(t, f), []string{"::1 db", "::2 web"})
 	})
 }
 

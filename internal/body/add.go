@@ -81,12 +81,18 @@ func Add(text, lines []byte) []byte {
 			out = appendLine(out, l)
 		}
 	}
+
+	// Empty lines at the end may be padding that an editor has trimmed. If the End
+	// were lost, entries below them would not be known to be stranded.
+	stop := format.LineStop(out, len(syntax.TrimRight(out)))
+	empty := string(out[stop:])
+	out = out[:stop]
 	for addition, state := range a.progress {
 		if state == pending {
 			out = append(out, a.line(addition)...)
 		}
 	}
-	return out
+	return append(out, empty...)
 }
 
 // setProgress sets the initial value of a.progress.

@@ -172,6 +172,9 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 		return slices.DeleteFunc(model.Pairs(data, ""), func(pair string) bool { return strings.Contains(pair, " !") })
 	}
 	before, want := resolving(a.data), pairs(a.outside(a.data, true))
+	hasName := func(pairs []string) bool { return strings.Contains(strings.ToLower(fmt.Sprint(pairs)), "gets.test") }
+	inBlock := strings.Contains(fmt.Sprint(model.Pairs(a.data, "a")), "gets.test") // another spelling there is another name
+	keepsName := a.body != "" && len(a.stranded(a.data)) == 0 && (hasName(before) || inBlock)
 	survives := func(state string) error {
 		got := resolving(state)
 		for _, pair := range got {
@@ -184,9 +187,7 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 				return fmt.Errorf("%q does not resolve", pair)
 			}
 		}
-		if gets := func(s string) bool {
-			return strings.Contains(strings.ToLower(fmt.Sprint(resolving(s), model.Pairs(s, "a"))), "gets.test")
-		}; a.body != "" && len(a.stranded(a.data)) == 0 && gets(a.data) && !gets(state) {
+		if keepsName && !hasName(got) && !hasName(model.Pairs(state, "a")) {
 			return errors.New("a name went before the block had it")
 		}
 		if !slices.Equal(model.Others(state, "a"), model.Others(a.data, "a")) {

@@ -153,7 +153,7 @@ func (c Change) home() int {
 	if len(c.Body) == 0 {
 		return nowhere
 	}
-	return slices.IndexFunc(c.own, func(p Piece) bool { return p.Kind == Block })
+	return slices.IndexFunc(c.own, Piece.isBlock)
 }
 
 // Done reports whether the file already has the content that c asks for.

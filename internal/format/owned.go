@@ -107,7 +107,7 @@ func (l Layout) adoptedText() []byte {
 		case !c.byName:
 			text = append(text, taken...)
 		case !c.isName:
-			text = appendAdoptedNames(text, taken, l.omit)
+			text = appendAdoptedNames(text, taken, l.omit, l.runAt(c.start).stop > c.start)
 		default:
 			if len(partial) == 0 {
 				var line syntax.Line
@@ -119,7 +119,7 @@ func (l Layout) adoptedText() []byte {
 			partial = append(partial, syntax.TrimLeft(syntax.TrimRight(taken))...)
 			partial = append(partial, ' ')
 			if i+1 == len(l.adopted) || l.adopted[i+1].line != c.line {
-				text = appendAdoptedNames(text, partial, l.omit)
+				text = appendAdoptedNames(text, partial, l.omit, false)
 				partial = partial[:0]
 			}
 		}
@@ -127,20 +127,20 @@ func (l Layout) adoptedText() []byte {
 	return text
 }
 
-// appendAdoptedNames appends entries to text, without the names that omit selects. Each
-// comment gets a line of its own, because it may be the tag of a tool that deletes every
-// line with that tag.
-func appendAdoptedNames(text, entries []byte, omit syntax.Picker) []byte {
+// appendAdoptedNames appends entries to text, without the names that omit selects. Unless
+// the entries are stranded, each comment gets a line of its own, because it may be the tag
+// of a tool that deletes every line with that tag.
+func appendAdoptedNames(text, entries []byte, omit syntax.Picker, stranded bool) []byte {
 	for _, l := range syntax.Lines(entries) {
 		longer := text
-		if comment := syntax.TrimLeft(l.Comment()); len(comment) > 0 {
+		if comment := syntax.TrimLeft(l.Comment()); len(comment) > 0 && !stranded {
 			if IsOurs(comment) || bytes.HasPrefix(comment, []byte(syntax.OffMark)) {
 				longer = append(longer, '#') // so that it stays a plain comment
 			}
 			longer = append(longer, comment...)
 			longer = append(longer, '\n')
+			l.Text = l.Text[:len(l.Text)-len(l.Rest)]
 		}
-		l.Text = l.Text[:len(l.Text)-len(l.Rest)]
 		longer = append(longer, l.Prefix()...)
 		longer, all := l.AppendWithout(longer, omit)
 		if !all {

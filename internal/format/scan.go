@@ -83,6 +83,8 @@ type Piece struct {
 // bare reports whether no foreign bytes come before p on its first line.
 func (p Piece) bare() bool { return p.Line == p.Start }
 
+func (p Piece) isBlock() bool { return p.Kind == Block }
+
 // Pieces yields the pieces of data in order.
 func Pieces(data []byte) iter.Seq[Piece] {
 	return func(yield func(Piece) bool) {

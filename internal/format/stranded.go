@@ -62,15 +62,16 @@ func CanStrand(_ netip.Addr, name []byte) bool { return !syntax.IsStockName(name
 // findRuns returns the owner's runs, in order.
 //
 // Not every orphan End has lost its Begin. Updates leave fences on purpose, and a crash
-// can leave an End, in which case the owner's entries are still in a block.
+// can leave an End, in which case the owner's entries are still in a block. A former fence
+// may also end another owner's run, whose entries are left to that owner.
 func (l Layout) findRuns() (runs []run) {
-	hasBlock := slices.ContainsFunc(l.own, func(p Piece) bool { return p.Kind == Block })
+	hasBlock := slices.ContainsFunc(l.own, Piece.isBlock)
 	for i, p := range l.own {
 		r := run{beforeEnd: p.Kind == End, isFence: l.isFence(i, nowhere)}
 		switch {
 		case p.Kind == Begin || p.Kind == Mark:
 			r.span = span{start: p.Stop, stop: RunStop(l.data, p.Stop)}
-		case p.Kind == End && !hasBlock && !r.isFence:
+		case p.Kind == End && !hasBlock && !r.isFence && !l.runEnds[p.Line]:
 			r.span = span{start: runStart(l.data, p.Line), stop: p.Line}
 		}
 		if r.start < r.stop {
@@ -168,12 +169,13 @@ func (l Layout) firstLeft(r run, pick syntax.Picker) int {
 var ErrStranded = errors.New("the block lost its End marker, and entries that may be its own remain")
 
 // CheckStranded returns an error if pick selects a name below one of owner's marks.
-// If pick is nil, it selects nothing.
+// A nil pick selects every name if the owner has no block, and otherwise none.
 func CheckStranded(data []byte, owner string, pick syntax.Picker) error {
-	if pick == nil {
-		return nil
-	}
 	l := Survey(data, owner, "")
+	if pick == nil {
+		removed := !slices.ContainsFunc(l.own, Piece.isBlock)
+		pick = func(netip.Addr, []byte) bool { return removed }
+	}
 	for _, r := range l.findRuns() {
 		if off := l.firstLeft(r, pick); off != nowhere && !r.beforeEnd {
 			const advice = "delete them by name or, to keep them, delete the #?Begin line above them"

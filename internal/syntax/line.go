@@ -36,6 +36,9 @@ type Picker func(addr netip.Addr, name []byte) bool
 // Every is the Picker that selects every name.
 func Every(netip.Addr, []byte) bool { return true }
 
+// Nothing is the Picker that selects no name.
+func Nothing(netip.Addr, []byte) bool { return false }
+
 // Or returns a Picker for the names that p or q selects. Each may be nil.
 func (p Picker) Or(q Picker) Picker {
 	if p == nil {

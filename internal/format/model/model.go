@@ -209,7 +209,8 @@ func junkBetween(run []Line) bool {
 }
 
 // Stranded returns the offset of each line in a run of entries that follows an orphan Begin or a
-// mark of owner, or precedes an orphan End. It passes over each such End for which skip is true.
+// mark of owner, or precedes an orphan End and follows no other owner's Begin or mark. It passes over
+// each such End for which skip is true.
 func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
 	lines := Parse(data)
 	hasBlock := slices.ContainsFunc(lines, func(l Line) bool { return l.Owner == owner })
@@ -225,7 +226,13 @@ func Stranded(data, owner string, skip func(orphan Line) bool) map[int]bool {
 			}
 			continue
 		}
-		for j := i - 1; !hasBlock && j >= 0 && inRun(lines[j]); j-- {
+		first := i
+		for first > 0 && inRun(lines[first-1]) {
+			first--
+		}
+		above := lines[max(first-1, 0)]
+		followsAnother := above.role == opener && above.Name != owner || above.role == mark && above.Marked != owner
+		for j := first; j < i && !hasBlock && !followsAnother; j++ {
 			stranded[lines[j].Off] = true
 		}
 	}
