@@ -243,6 +243,7 @@ func fuzzAdoptions(f *testing.F, check func(adoption) error) {
 	f.Add([]byte{0, 13, 1, 10}, uint16(1), uint8(0x21))         // the owner's Begin keeps two lone lines apart
 	f.Add([]byte{0, 14, 10, 13, 10, 1}, uint16(1), uint8(0x01)) // and has entries below it
 	f.Add([]byte{19, 10, 2, 8, 11}, uint16(1), uint8(0x21))     // a section ends a run
+	f.Add([]byte{13, 3, 8}, uint16(450), uint8(0x22))           // a tagged line in a run crosses a sector boundary
 	f.Fuzz(func(t *testing.T, input []byte, shift uint16, flags uint8) {
 		a := newAdoption(input, shift, flags)
 		if err := check(a); err != nil {

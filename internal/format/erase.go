@@ -64,6 +64,7 @@ func lastForeignComment(data []byte) int {
 func (p *planner) blankAdopted(cuts []cut) {
 	var rounds [3][]span
 	for _, c := range cuts {
+		c.byName = c.byName || p.runAt(c.start).stop > c.start // so that a half-erased line does not end the run
 		rounds[c.round] = append(rounds[c.round], c.span)
 	}
 	for _, spans := range rounds {

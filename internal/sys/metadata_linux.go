@@ -33,11 +33,8 @@ func CheckRename(f *os.File, dir string) error {
 	}
 	st := info.Sys().(*syscall.Stat_t)
 	uid := uint32(os.Geteuid())
-	canKeepOwner := uid == 0 || uid == st.Uid
-	if st.Nlink != 1 || !canKeepOwner {
-		return unix.ENOTSUP
-	}
-	if unmapped(st) || !canExchange(f) || Mounted(f) {
+	canKeepOwner := (uid == 0 || uid == st.Uid) && !unmapped(st)
+	if st.Nlink != 1 || !canKeepOwner || !canExchange(f) || Mounted(f) {
 		return unix.ENOTSUP
 	}
 	// Access checks the real user. Checking the effective user needs faccessat2,
