@@ -173,8 +173,8 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 	}
 	before, want := resolving(a.data), pairs(a.outside(a.data, true))
 	hasName := func(pairs []string) bool { return strings.Contains(strings.ToLower(fmt.Sprint(pairs)), "gets.test") }
-	inBlock := strings.Contains(fmt.Sprint(model.Pairs(a.data, "a")), "gets.test") // another spelling there is another name
-	keepsName := a.body != "" && len(a.stranded(a.data)) == 0 && (hasName(before) || inBlock)
+	// The old block has the name only in another spelling or family, which the update drops.
+	keepsName := a.body != "" && len(a.stranded(a.data)) == 0 && hasName(before)
 	survives := func(state string) error {
 		got := resolving(state)
 		for _, pair := range got {
@@ -206,12 +206,15 @@ func (a adoption) crashes(steps []patch.Step, nth int) error {
 }
 
 func (a adoption) checkCrashes() error {
-	for _, p := range a.change(a.data).own {
+	c := a.change(a.data)
+	for i, p := range c.own {
 		if a.section && p.Kind == Begin && p.Start/diskSector != p.Stop/diskSector {
 			return nil // a stated limit: halfway to an End, a fence is no marker
 		}
+		if c.mustTurn(p) && c.isFence(i, c.home()) && c.runAt(p.Stop).start == p.Stop {
+			return nil // a stated limit: once a fence is an End, the entries below it are no run
+		}
 	}
-	c := a.change(a.data)
 	if slices.ContainsFunc(c.adopted, func(t cut) bool { return c.endsRun(t.start) }) {
 		return nil // a stated limit: once it is white space, a section no longer ends a run
 	}
