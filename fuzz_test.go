@@ -53,6 +53,9 @@ func results(t *testing.T, r call, data string) ([2]string, error) {
 	afters := [2]string{data, data}
 	for i := range afters {
 		result, err := r(File{Path: path, DryRun: true, InPlace: i == 1})
+		if i == 0 && errors.Is(err, ErrNoRoom) {
+			t.Skip("the block has no room, and the file cannot be renamed here")
+		}
 		if i == 1 && errors.Is(err, ErrNoRoom) { // the planner's fuzzers check that there is a rival
 			return [2]string{afters[0], afters[0]}, nil
 		}

@@ -282,7 +282,7 @@ func TestFailedOutputSaysThatTheFileChanged(t *testing.T) {
 	if code := run([]string{"set", "a", "x=::1", "-file", path}, nil, closed, &stderr); code != 1 || !strings.Contains(stderr.String(), "was changed") {
 		t.Errorf("exit %d, with %q", code, &stderr)
 	}
-	tk.Want(t, path, tk.Base+tk.Begin("a")+"::1\tx\n"+tk.End("a"))
+	tk.WantCompact(t, path, tk.Base+tk.Begin("a")+"::1\tx\n"+tk.End("a"))
 }
 
 func TestTimeout(t *testing.T) {

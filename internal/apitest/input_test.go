@@ -107,7 +107,7 @@ func TestOtherNULsAreNotUTF16(t *testing.T) {
 	for _, content := range []string{"::1 x\x00\x00\x00\x00\n\x00\x00\x00\n", "::1 x\x00\n" + tk.Base, tk.Base + ":\x00:\x001\x00 \x00x\x00\n"} {
 		f := tk.File(t, content, false)
 		tk.Update(t, f, "a", tk.One)
-		tk.Want(t, f.Path, content+tk.BlockA)
+		tk.WantCompact(t, f.Path, content+tk.BlockA)
 	}
 }
 

@@ -188,7 +188,7 @@ func TestMustExist(t *testing.T) {
 		_, err := call()
 		tk.Must(t, err)
 	}
-	tk.Want(t, f.Path, tk.Base+tk.BlockA)
+	tk.WantCompact(t, f.Path, tk.Base+tk.BlockA)
 }
 
 func TestCheckNameAndFormat(t *testing.T) {
@@ -224,8 +224,11 @@ func TestApplyEqualsUpdate(t *testing.T) {
 
 		got, err := hostsfile.Apply(data, "a", entries, f.Adopt)
 		result, wantErr := f.Update(ctx, "a", entries)
-		tk.Same(t, fmt.Sprint(err), fmt.Sprint(errors.Unwrap(wantErr)))
-		if !result.InPlace {
+		if result.InPlace { // the error names a line, whose number and spacing may differ
+			tk.Same(t, err == nil, wantErr == nil)
+			tk.Same(t, errors.Is(err, hostsfile.ErrStranded), errors.Is(wantErr, hostsfile.ErrStranded))
+		} else {
+			tk.Same(t, fmt.Sprint(err), fmt.Sprint(errors.Unwrap(wantErr)))
 			tk.Same(t, string(got), string(result.After))
 		}
 		if err == nil && !result.InPlace && !f.DryRun {

@@ -114,7 +114,7 @@ func TestStuckHolderOfReplacedFileBlocksNobody(t *testing.T) {
 	tk.Must(t, os.Rename(tk.Write(t, f.Path+"~", tk.Base), f.Path))
 	time.AfterFunc(20*time.Millisecond, hold(t, f).Resume)
 	tk.Update(t, f, "a", tk.One)
-	tk.Want(t, f.Path, tk.Base+tk.BlockB+tk.BlockA)
+	tk.WantCompact(t, f.Path, tk.Base+tk.BlockB+tk.BlockA)
 }
 
 // On macOS and the BSDs the inode is kept, and all that hangs on it.

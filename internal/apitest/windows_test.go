@@ -30,7 +30,7 @@ func TestSharingViolations(t *testing.T) {
 	tk.WantError(t, err, hostsfile.ErrLockTimeout)
 	time.AfterFunc(5*time.Second, func() { windows.CloseHandle(h) })
 	tk.Must(t, hostsfile.Update(path, "a", tk.One))
-	tk.Want(t, path, tk.Base+tk.BlockA)
+	tk.WantCompact(t, path, tk.Base+tk.BlockA)
 }
 
 // The byte is part of the lock protocol: old and new releases must agree on it.
