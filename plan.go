@@ -40,7 +40,7 @@ type blockEdit struct {
 func (f File) editBlock(ctx context.Context, owner string, e blockEdit) (Result, error) {
 	plan := func(before []byte) (change, error) { return f.planBlock(before, owner, e) }
 	result, err := f.run(ctx, request{plan: plan, planFirst: true, retry: e.retry, skipAfter: e.skipAfter})
-	if err == nil {
+	if err == nil && len(e.givenLines) == 0 { // given entries have been reclaimed, so the check would only cost a scan
 		err = format.CheckStranded(result.After, owner, e.covers)
 	}
 	return result, pathError("update", f.Path, err)
