@@ -73,7 +73,7 @@ func (c Change) planSteps(disk []byte) (_ *planner, ok bool) {
 	growth := len(c.Body) + c.room() + maxGap
 	if home := c.home(); home != nowhere && c.own[home].Stop == len(c.data) {
 		oldBody := c.own[home].Tail - c.own[home].Body
-		growth = max(growth-oldBody, oldBody/8) // the last block does not move, but replaceBody may copy some lines
+		growth = max(growth-oldBody, 0) + oldBody/8 // the last block does not move, but replaceBody may copy some lines
 	}
 	p := c.newPlanner(disk, growth+4*sectorSize)
 	if c.Done() {
