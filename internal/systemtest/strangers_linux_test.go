@@ -173,7 +173,8 @@ func TestQueuedCallersShareOneWait(t *testing.T) {
 func TestTimeInTheQueueDoesNotCountForANewGenerator(t *testing.T) {
 	t.Parallel()
 	const rest = "192.0.2.9 rest.test\n"
-	f := hostsIn(t, tk.Dir(t), tk.Base+rest, false)
+	// The old file is longer, or the wait could end between the generator's last write and its close.
+	f := hostsIn(t, tk.Dir(t), tk.Base+rest+"# old\n", false)
 	held := tk.Flock(t, f.Path, unix.LOCK_EX)
 	time.AfterFunc(2*time.Second+2*settle, func() {
 		generator, _ := os.Create(f.Path)
