@@ -122,11 +122,8 @@ func (c *call) dispatch(args []string) error {
 	if len(operands) < cmd.minArgs || len(operands) > cmd.maxArgs {
 		return usageError("usage: hostsfile " + strings.TrimSpace(cmd.name+" "+cmd.args))
 	}
-	if err := c.checkFlags(flags, cmd); err != nil {
-		return err
-	}
 	c.backup.source = c.file.Path
-	if err := c.backup.check(); err != nil {
+	if err := c.checkFlags(flags, cmd); err != nil {
 		return err
 	}
 	return cmd.run(c, operands)
