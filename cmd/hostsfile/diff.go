@@ -20,7 +20,7 @@ func diff(before, after []byte) (removed, added iter.Seq[string]) {
 	if slices.Equal(hashesA, hashesB) {
 		hashesA, hashesB = nil, nil
 	}
-	return without(a, hashesB), without(b, hashesA)
+	return without(a, hashesA, hashesB), without(b, hashesB, hashesA)
 }
 
 var seed = maphash.MakeSeed()
@@ -34,8 +34,14 @@ func sortedHashes(text []byte) []uint64 {
 	return hashes
 }
 
-// without yields the lines of text. Each of the sorted hashes cancels one line that has it.
-func without(text []byte, hashes []uint64) iter.Seq[string] {
+// without yields the lines of text, whose sorted hashes are own. Each of the sorted
+// hashes in other cancels one line that has it.
+func without(text []byte, own, other []uint64) iter.Seq[string] {
+	// Searches in sorted order are fast. They leave few hashes to search for each line.
+	hashes := slices.DeleteFunc(slices.Clone(other), func(hash uint64) bool {
+		_, found := slices.BinarySearch(own, hash)
+		return !found
+	})
 	return func(yield func(string) bool) {
 		used := make([]int32, len(hashes)+1) // for the first of equal hashes, how many have canceled a line
 		for line, rest := cutFirst(text); len(line) > 0; line, rest = cutFirst(rest) {

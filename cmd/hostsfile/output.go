@@ -95,7 +95,8 @@ func (l *list[T]) print(value T, lines ...string) {
 			if !l.unescaped {
 				line = printable(line)
 			}
-			l.c.stdout.WriteString(line + "\n")
+			l.c.stdout.WriteString(line)
+			l.c.stdout.WriteByte('\n')
 		}
 		return
 	}
