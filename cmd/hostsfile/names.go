@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -24,7 +23,8 @@ func (c *call) readNames(args []string) ([]string, error) {
 	if stdin == nil {
 		return args, checkEntryIsQuoted(args)
 	}
-	names := make([]string, 0, bytes.Count(stdin, []byte("\n"))+1)
+	var names strings.Builder // a slice of a blocklist's names would slow down every garbage collection
+	names.Grow(len(stdin) + len("\n"))
 	n, addrLine, hasOthers := 0, 0, false
 	for line := range strings.Lines(string(stdin)) {
 		n++
@@ -42,13 +42,14 @@ func (c *call) readNames(args []string) ([]string, error) {
 			return nil, fmt.Errorf("standard input, line %d: an address alone selects every name at that address, so it cannot be mixed with names or entries; remove the line, or give addresses in a separate command", addrLine)
 		}
 		if text != "" {
-			names = append(names, text)
+			names.WriteString(strings.ReplaceAll(text, "\t", " ") + "\n") // checkPresent prefers a space
 		}
 	}
-	if len(names) == 0 { // with no names, disable and enable would switch the whole block
+	if names.Len() == 0 { // with no names, disable and enable would switch the whole block
 		return nil, usageError("no names or entries on standard input")
 	}
-	return names, nil
+	lines := strings.TrimSuffix(names.String(), "\n")
+	return strings.Split(lines, "\n"), nil
 }
 
 // withoutComment returns the text on a line of standard input. A disabled entry is not a comment.
@@ -93,20 +94,21 @@ func checkEntryIsQuoted(args []string) error {
 
 // checkPresent returns an error unless owner's block in data has everything that args
 // select, enabled or not. With no args, the block has to have some entry.
+// The library must have accepted args.
 func checkPresent(owner string, args []string, data []byte) error {
-	missing := make(map[string]string, len(args)) // from "NAME", "ADDRESS" or "ADDRESS NAME" to its spelling in args
+	missing := make(map[string]bool, len(args)) // each key is "NAME", "ADDRESS" or "ADDRESS NAME"
 	for _, arg := range args {
-		if !strings.ContainsAny(arg, " \t\v\f\r:=") { // a name, or an IPv4 address, which has only one spelling
-			missing[nameKey(arg)] = arg
+		// An IPv4 address has only one spelling, so the lines of most lists need no parsing.
+		if !strings.ContainsAny(arg, "\t\v\f\r\n:=") && strings.Count(arg, " ") <= 1 {
+			missing[nameKey(arg)] = true
 		} else if isAddr(arg) {
-			missing[netip.MustParseAddr(arg).Unmap().String()] = arg
+			missing[netip.MustParseAddr(arg).Unmap().String()] = true
 		} else if entries, err := hostsfile.ParseEntries(arg); err == nil {
-			addr := entries[0].Addr.String()
 			for _, name := range entries[0].Names {
-				missing[addr+" "+nameKey(name)] = addr + " " + name
+				missing[entries[0].Addr.String()+" "+nameKey(name)] = true
 			}
 		} else {
-			missing[nameKey(arg)] = arg
+			missing[nameKey(arg)] = true
 		}
 	}
 	err := fmt.Errorf("%q has no entries", owner)
@@ -122,7 +124,7 @@ func checkPresent(owner string, args []string, data []byte) error {
 	if len(missing) == 0 {
 		return err
 	}
-	first := slices.Sorted(maps.Values(missing))[:min(len(missing), maxWarnings)]
+	first := slices.Sorted(maps.Keys(missing))[:min(len(missing), maxWarnings)]
 	return fmt.Errorf("not in the block of %q (%d): %s", owner, len(missing), strings.Join(first, ", "))
 }
 

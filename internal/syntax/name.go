@@ -102,8 +102,11 @@ func IsAddr(s string) bool {
 	if !startsWithDigit && !strings.Contains(s, ":") {
 		return false // ParseAddr would allocate an error for every ordinary name
 	}
+	if strings.ContainsAny(s, Blanks+"\n") {
+		return false // ParseAddr would take the names of an entry for part of a zone
+	}
 	_, err := netip.ParseAddr(s)
-	return err == nil && !strings.ContainsAny(s, Blanks+"\n") // ParseAddr takes any names for part of a zone
+	return err == nil
 }
 
 // Quote quotes untrusted text for an error message, keeping it short and on one
