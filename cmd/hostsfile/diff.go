@@ -37,7 +37,8 @@ func sortedHashes(text []byte) []uint64 {
 // without yields the lines of text, whose sorted hashes are own. Each of the sorted
 // hashes in other cancels one line that has it.
 func without(text []byte, own, other []uint64) iter.Seq[string] {
-	// Searches in sorted order are fast. They leave few hashes to search for each line.
+	// Keep only the hashes that text has, so that the search for each line is short.
+	// This pass is fast because both lists are sorted.
 	hashes := slices.DeleteFunc(slices.Clone(other), func(hash uint64) bool {
 		_, found := slices.BinarySearch(own, hash)
 		return !found

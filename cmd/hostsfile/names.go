@@ -23,7 +23,9 @@ func (c *call) readNames(args []string) ([]string, error) {
 	if stdin == nil {
 		return args, checkEntryIsQuoted(args)
 	}
-	var names strings.Builder // a slice of a blocklist's names would slow down every garbage collection
+	// Parsing causes many garbage collections, and each would have to scan a slice of
+	// names. So the names are collected as lines of one string, and split at the end.
+	var names strings.Builder
 	names.Grow(len(stdin) + len("\n"))
 	n, addrLine, hasOthers := 0, 0, false
 	for line := range strings.Lines(string(stdin)) {
@@ -42,7 +44,7 @@ func (c *call) readNames(args []string) ([]string, error) {
 			return nil, fmt.Errorf("standard input, line %d: an address alone selects every name at that address, so it cannot be mixed with names or entries; remove the line, or give addresses in a separate command", addrLine)
 		}
 		if text != "" {
-			names.WriteString(strings.ReplaceAll(text, "\t", " ") + "\n") // checkPresent prefers a space
+			names.WriteString(strings.ReplaceAll(text, "\t", " ") + "\n") // checkPresent need not parse an entry with one space
 		}
 	}
 	if names.Len() == 0 { // with no names, disable and enable would switch the whole block
@@ -94,11 +96,12 @@ func checkEntryIsQuoted(args []string) error {
 
 // checkPresent returns an error unless owner's block in data has everything that args
 // select, enabled or not. With no args, the block has to have some entry.
-// The library must have accepted args.
+// The library must have accepted args, so that each one that has a space is a valid entry.
 func checkPresent(owner string, args []string, data []byte) error {
 	missing := make(map[string]bool, len(args)) // each key is "NAME", "ADDRESS" or "ADDRESS NAME"
 	for _, arg := range args {
-		// An IPv4 address has only one spelling, so the lines of most lists need no parsing.
+		// Most arguments are a name, an IPv4 address, or both with a space between them.
+		// These need no parsing, because an IPv4 address has only one spelling.
 		if !strings.ContainsAny(arg, "\t\v\f\r\n:=") && strings.Count(arg, " ") <= 1 {
 			missing[nameKey(arg)] = true
 		} else if isAddr(arg) {
@@ -133,5 +136,5 @@ func nameKey(name string) string { return strings.ToLower(strings.TrimSuffix(nam
 
 func isAddr(text string) bool {
 	_, err := netip.ParseAddr(text)
-	return err == nil && !strings.ContainsAny(text, " \t") // ParseAddr takes the names of an entry for part of a zone
+	return err == nil && !strings.ContainsAny(text, " \t\v\f\r\n") // ParseAddr takes the names of an entry for part of a zone
 }

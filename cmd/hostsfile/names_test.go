@@ -63,6 +63,18 @@ func TestNamesFromStandardInput(t *testing.T) {
 	})
 }
 
+// netip.ParseAddr accepts white space in a zone, so it takes these entries for addresses.
+func TestEntryWithZoneIsNotAnAddress(t *testing.T) {
+	for _, blank := range []string{" ", "\t", "\v", "\f"} {
+		path := tk.Scratch(t, tk.Base+block("a", "#off fe80::1%eth0 web\n::2 db\n"))
+		code, _, stderr := invoke(path, "enable|a|db|fe80::1%eth0"+blank+"web", strings.NewReader(""))
+		if code != 0 {
+			t.Errorf("%q: exit %d, with %q", blank, code, stderr)
+		}
+		tk.WantCompact(t, path, tk.Base+block("a", "fe80::1%eth0 web\n::2 db\n"))
+	}
+}
+
 func TestEnableFailsIfANameIsAbsent(t *testing.T) {
 	const before = "#off 192.0.2.1 db *.x\n::ffff:192.0.2.2 web\nabcd:1::2 six\n"
 	const after = "192.0.2.1 db *.x\n::ffff:192.0.2.2 web\nabcd:1::2 six\n"
