@@ -99,14 +99,12 @@ func BadByte(text string) int {
 // IsAddr reports whether s is an IP address.
 func IsAddr(s string) bool {
 	startsWithDigit := s != "" && '0' <= s[0] && s[0] <= '9'
-	if !startsWithDigit && !strings.Contains(s, ":") {
-		return false // ParseAddr would allocate an error for every ordinary name
-	}
-	if strings.ContainsAny(s, Blanks+"\n") {
-		return false // ParseAddr would take the names of an entry for part of a zone
+	mayBeIPv4 := startsWithDigit && strings.TrimLeft(s, "0123456789.") == ""
+	if !mayBeIPv4 && !strings.Contains(s, ":") {
+		return false // ParseAddr would allocate an error for every name and every IPv4 entry
 	}
 	_, err := netip.ParseAddr(s)
-	return err == nil
+	return err == nil && !strings.ContainsAny(s, Blanks+"\n") // ParseAddr takes the names of an entry for part of a zone
 }
 
 // Quote quotes untrusted text for an error message, keeping it short and on one
