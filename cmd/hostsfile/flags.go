@@ -76,14 +76,14 @@ func onlyOne(value *string) func(string) error {
 
 // checkFlags returns an error if a flag does not apply to cmd, or has a value that cannot be used.
 func (c *call) checkFlags(flags *flag.FlagSet, cmd command) (err error) {
-	if (c.file.Adopt.Begin == "") != (c.file.Adopt.End == "") {
-		err = usageError("-adopt-begin and -adopt-end go together")
-	}
 	flags.Visit(func(f *flag.Flag) {
 		if !cmd.takes(f.Name) {
 			err = usageError(fmt.Sprintf("-%s does not go with %s", f.Name, cmd.name))
 		}
 	})
+	if err == nil && (c.file.Adopt.Begin == "") != (c.file.Adopt.End == "") {
+		err = usageError("-adopt-begin and -adopt-end go together")
+	}
 	err = cmp.Or(err, checkPathGiven(flags, "file", c.file.Path), checkPathGiven(flags, "backup", c.backup.path))
 	return cmp.Or(err, c.backup.check())
 }
